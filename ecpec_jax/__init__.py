@@ -1,0 +1,1 @@
+"""Emotion-cause pair extraction in conversations and documents."""

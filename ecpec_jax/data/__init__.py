@@ -1,0 +1,1 @@
+"""The Conversation record, readers, writers and corpora. No JAX."""

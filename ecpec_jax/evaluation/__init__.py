@@ -1,0 +1,1 @@
+"""Metrics and threshold search. No JAX."""

@@ -1,0 +1,1 @@
+"""Tokenisers, word vectors and hub weights."""
