@@ -10,7 +10,8 @@ const HUES = new Map(
 const VERDICT_MARKS = { right: "\u2713", wrong: "\u2717", missed: "\u25cb" };
 
 const byId = (id) => document.getElementById(id);
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const grouped = (count) => count.toLocaleString("en");
+const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 const distinct = (values) => [...new Set(values)].filter(Boolean).sort(new Intl.Collator().compare);
 const scored = (text, score) => (score === undefined ? text : `${text} \u00b7 ${score.toFixed(2)}`);
 
@@ -225,7 +226,7 @@ function drawPart(part) {
     part.nodes[index].addEventListener("mouseleave", () => trace(false));
     grid.append(...arrows);
   });
-  const size = (rows.length < length ? `${start + 1} to ${end} of ` : "") + counted(length, "turn");
+  const size = (rows.length < length ? `${grouped(start + 1)} to ${grouped(end)} of ` : "") + counted(length, "turn");
   const note = rows.some(({ label }) => label) || isFiltered() ? size : `${size}, no emotion found`;
   const title = element("h2", "", element("span", "id", conversation.id), element("span", "muted", note));
   return element("article", "card conversation", title, grid);
@@ -241,7 +242,7 @@ function drawFlow({ from, to, total, emotions }) {
     "",
     element("p", "who", who, element("span", "muted count", counted(total, "pair"))),
     styled(element("div", "bar", ...segments), { width: `${(100 * total) / view.flows[0].total}%` }),
-    element("p", "chips", ...counts.map(([label, count]) => labelChip(label, `${label} ${count}`))),
+    element("p", "chips", ...counts.map(([label, count]) => labelChip(label, `${label} ${grouped(count)}`))),
   );
 }
 
@@ -254,7 +255,8 @@ function showSummary() {
 function showVerdicts(verdicts) {
   const { right, wrong, missed } = verdicts;
   const percent = (part, whole) => (whole ? (100 * part) / whole : 0).toFixed(1);
-  const chip = ([name, count]) => element("span", `verdict ${name}`, `${VERDICT_MARKS[name]} ${count} ${name}`);
+  const chip = ([name, count]) =>
+    element("span", `verdict ${name}`, `${VERDICT_MARKS[name]} ${grouped(count)} ${name}`);
   byId("verdicts").replaceChildren(...Object.entries(verdicts).map(chip));
   byId("gold-scores").textContent =
     `Precision ${percent(right, right + wrong)}, recall ${percent(right, right + missed)}, ` +
@@ -295,7 +297,7 @@ function update(changes, page) {
   const shown = new Set(parts.map(({ conversation }) => conversation)).size;
   const emotional = parts.reduce((sum, { rows }) => sum + rows.filter(({ label }) => label).length, 0);
   byId("totals").textContent = [
-    (shown < conversations.length ? `${shown} of ` : "") + counted(conversations.length, "conversation"),
+    (shown < conversations.length ? `${grouped(shown)} of ` : "") + counted(conversations.length, "conversation"),
     counted(emotional, "emotional turn"),
     counted(flows.reduce((sum, { total }) => sum + total, 0), "emotion-cause pair"),
   ].join(" \u00b7 ");
