@@ -1,0 +1,9 @@
+"""Joint-EC(Joint-GCN). `--config.model.name` chooses another first step."""
+
+from ml_collections import ConfigDict
+
+from ecpec_jax import make_config
+
+
+def get_config() -> ConfigDict:
+    return make_config("joint_gcn", "joint_ec", corpus="convecpe")

@@ -1,0 +1,12 @@
+"""The unified model on a frozen encoder, whose outputs are computed once: a few minutes of CPU."""
+
+from ml_collections import ConfigDict
+
+from ecpec_jax import make_config
+
+
+def get_config() -> ConfigDict:
+    config = make_config("unified", corpus="ecf")
+    config.model.tuned_layers = 0
+    config.train.epochs = 10
+    return config

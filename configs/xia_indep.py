@@ -1,0 +1,9 @@
+"""Xia and Ding's Indep and their filter. `--config.step2.name=none` leaves the filter out."""
+
+from ml_collections import ConfigDict
+
+from ecpec_jax import make_config
+
+
+def get_config() -> ConfigDict:
+    return make_config("xia_indep", "filter", corpus="ecpe_zh")

@@ -1,0 +1,136 @@
+"""Which examples share a batch, where each sits in it, and the few shapes that batches take."""
+
+import bisect
+import heapq
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ecpec_jax.batching.examples import Example
+
+SHARED_ROW_TURNS = 128  # a longer conversation widens only the batches that it is in
+
+
+class Shape(NamedTuple):
+    turn_rows: int
+    turn_width: int
+    token_rows: int
+    token_width: int
+
+    @property
+    def cost(self) -> int:
+        return self.turn_rows * self.turn_width + self.token_rows * self.token_width
+
+    def covers(self, other: "Shape") -> bool:
+        return all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+
+    def rounded(self, bits: int) -> "Shape":
+        """Rounded up to sizes with that many significant bits, so that similar batches share a program."""
+        return Shape(*(round_up(size, bits) for size in self[:3]), self.token_width)
+
+    def for_devices(self, devices: int) -> "Shape":
+        return self._replace(
+            turn_rows=-(-self.turn_rows // devices) * devices, token_rows=-(-self.token_rows // devices) * devices
+        )
+
+
+class Layout(NamedTuple):
+    examples: Sequence[Example]
+    conversation_places: np.ndarray  # [examples, 2] row and first column
+    sequence_places: np.ndarray  # [sequences, 2]
+    shape: Shape
+
+
+def round_up(size: int, bits: int = 1) -> int:
+    step = 1 << max(size.bit_length() - bits, 0)
+    return -(-size // step) * step
+
+
+def pack(lengths: np.ndarray, width: int) -> tuple[np.ndarray, int]:
+    """Best-fit decreasing: each item's (row, first column), and the number of rows."""
+    places = np.zeros((len(lengths), 2), np.int32)
+    order = np.argsort(-lengths, kind="stable")
+    spaces: list[tuple[int, int]] = []  # (free columns, row), ascending
+    found, rows = [], 0
+    for length in lengths[order].tolist():
+        tightest = bisect.bisect_left(spaces, (length, 0))
+        if tightest < len(spaces):
+            free, row = spaces.pop(tightest)
+        else:
+            free, row, rows = width, rows, rows + 1
+        found.append((row, width - free))
+        if free > length:
+            bisect.insort(spaces, (free - length, row))
+    if found:
+        places[order] = found
+    return places, max(rows, 1)
+
+
+def lay_out(examples: Sequence[Example], turn_width: int, token_width: int) -> Layout:
+    """Packs conversations into rows of at least `turn_width` turns, and sequences into rows of tokens."""
+    turns = np.array([len(example.emotion) for example in examples])
+    turn_width = max(turn_width, int(turns.max()))
+    conversation_places, turn_rows = pack(turns, turn_width)
+    texts = [example.text.lengths for example in examples if example.text is not None]
+    sequence_places, token_rows = pack(np.concatenate(texts), token_width) if texts else (np.zeros((0, 2), int), 0)
+    return Layout(examples, conversation_places, sequence_places, Shape(turn_rows, turn_width, token_rows, token_width))
+
+
+def deal(examples: Sequence[Example], batch_size: int, rng: np.random.Generator) -> list[list[Example]]:
+    """Random batches of nearly equal cost, so that one shape fits them all with little padding."""
+    count = -(-len(examples) // batch_size)
+    sizes = np.array([example.size for example in examples])
+    batches: list[list[Example]] = [[] for _ in range(count)]
+    loads = [(0, number) for number in range(count)]
+    for index in np.argsort(-sizes * rng.lognormal(0, 0.3, len(sizes))).tolist():
+        load, number = heapq.heappop(loads)
+        batches[number].append(examples[index])
+        if len(batches[number]) < batch_size:
+            heapq.heappush(loads, (load + examples[index].size, number))
+    return [batches[number] for number in rng.permutation(count)]
+
+
+def share_shapes(layouts: Sequence[Layout], most: int) -> list[Layout]:
+    """The same layouts, grown to at most `most` distinct shapes."""
+    ordered = np.array(sorted((layout.shape for layout in layouts), key=lambda shape: -shape.cost))
+    shapes: list[Shape] = []
+    for group in np.array_split(ordered, min(most, len(ordered))):
+        shape = Shape(*group.max(axis=0).tolist()).rounded(bits=4)
+        if shapes and shape.cost > 0.88 * shapes[-1].cost:  # too close to earn a compilation
+            shapes[-1] = Shape(*map(max, shape, shapes[-1]))
+        else:
+            shapes.append(shape)
+    return [
+        layout._replace(shape=next(shape for shape in reversed(shapes) if shape.covers(layout.shape)))
+        for layout in layouts
+    ]
+
+
+def fill(examples: Sequence[Example], tokens: int, turns: int) -> Iterator[list[int]]:
+    """Indices of batches for prediction, longest examples first, each within both budgets unless it is alone."""
+    batch: list[int] = []
+    used_tokens = used_turns = 0
+    for index in sorted(range(len(examples)), key=lambda index: -len(examples[index].emotion)):
+        length, size = len(examples[index].emotion), examples[index].size
+        if batch and (used_tokens + size - length > tokens or used_turns + length > turns):
+            yield batch
+            batch, used_tokens, used_turns = [], 0, 0
+        batch.append(index)
+        used_tokens, used_turns = used_tokens + size - length, used_turns + length
+    if batch:
+        yield batch
+
+
+class ShapePool:
+    """Shapes for prediction. One that is compiled already is reused unless it is far too large."""
+
+    def __init__(self) -> None:
+        self._shapes: list[Shape] = []
+
+    def fit(self, needed: Shape) -> Shape:
+        fitting = [s for s in self._shapes if s.covers(needed) and s.cost <= 6 * needed.cost + 512]
+        if not fitting:
+            fitting = [needed.rounded(bits=2)]
+            self._shapes += fitting
+        return min(fitting, key=lambda shape: shape.cost)

@@ -1,0 +1,123 @@
+"""ECPEC's second step (Li et al., 2022): Joint-EC and Joint-ECW, and without the chunk task EC and ECW."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from ecpec_jax.batching.batch import Batch, Turns
+from ecpec_jax.batching.examples import Example, Scores
+from ecpec_jax.layers.band import band, candidate_pairs, fixed_embeddings, offsets
+from ecpec_jax.layers.dropout import Dropout, Noise
+from ecpec_jax.layers.losses import binary_loss
+from ecpec_jax.layers.lstm import continues
+from ecpec_jax.layers.pairs import MatchClassifier
+from ecpec_jax.layers.pooling import AttentiveWords
+from ecpec_jax.models.joint_detector import EcpecStage
+
+_POSITIONS = 512  # ranks and distances past this wrap around
+
+
+class Chunks(NamedTuple):
+    """Runs of consecutive candidate causes. Every array describes the chunk of the turn in its place."""
+
+    rank: Array  # [rows, width] the turn's place among its conversation's candidate causes, from 0
+    members: Array  # [rows, width, chunk size] columns
+    present: Array  # [rows, width, chunk size] False past a conversation's last candidate
+
+
+def find_chunks(turns: Turns, size: int) -> Chunks:
+    is_cause = turns.candidates[..., 1]
+    before = jnp.cumsum(is_cause, axis=1) - is_cause  # in the whole row
+    rank = before - lax.cummax(jnp.where(continues(turns.conversation), 0, before), axis=1)
+    wanted = (before - rank % size)[..., None] + jnp.arange(size)
+    members = jax.vmap(jnp.take)(jnp.argsort(~is_cause, axis=1), wanted.clip(max=is_cause.shape[1] - 1))
+    together = jax.vmap(jnp.take)(turns.conversation, members) == turns.conversation[..., None]
+    return Chunks(rank, members, together & (wanted < is_cause.sum(axis=1)[:, None, None]))
+
+
+class Outputs(NamedTuple):
+    """All [rows, width, band]. A chunk is scored in the slot of each member, and counts in its first one's."""
+
+    pair: Array
+    chunk: Array | None = None
+    chunk_mask: Array | None = None
+    chunk_target: Array | None = None
+
+
+class JointEc(EcpecStage):
+    window: int = 0  # 0: none
+    chunk_task: bool = True  # False: the ablations EC and ECW
+    chunk_size: int = 2
+    teacher_forcing: float = 0.4  # the chance of gold candidates at each visit to a conversation
+    position: Literal["rank", "distance"] = "rank"  # as published, or the signed distance between the two turns
+    position_size: int = 100
+    hidden: int = 100
+
+    step: ClassVar[int] = 2
+
+    @nn.compact
+    def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:
+        turns, reach = batch.turns, batch.turns.reach
+        words = Dropout(self.dropout)(batch.tokens.values, noise)
+        utterances = AttentiveWords(self.word_hidden, self.precision, name="words")(words, batch)
+        mask, chunks = candidate_pairs(turns), find_chunks(turns, self.chunk_size)
+        table = jnp.asarray(fixed_embeddings(_POSITIONS, self.position_size))
+        by_rank = self.position == "rank"
+        outputs, decision = Outputs(mask), None
+        if self.chunk_task:
+            # [rows, width, band, chunk size, size], attended to with the emotion as the query
+            members = band(jax.vmap(lambda row, index: row[index])(utterances, chunks.members), reach)
+            present = band(chunks.present, reach)
+            weights = jax.nn.softmax(jnp.where(present, (utterances[:, :, None, None] * members).sum(-1), -1e9))
+            number = band(chunks.rank // self.chunk_size, reach)
+            is_first = mask & (number > lax.cummax(_shifted(jnp.where(mask, number, -1)), axis=2))
+            logits = MatchClassifier(self.hidden, self.precision, name="chunk_filter")(
+                utterances,
+                (weights[..., None] * members).sum(axis=3),
+                table[(chunks.rank // self.chunk_size if by_rank else offsets(reach)) % _POSITIONS],
+                is_first,
+            )
+            slot = jnp.arange(mask.shape[-1])
+            first_slot = lax.cummax(jnp.where(is_first, slot, 0), axis=2)
+            decision = jnp.take_along_axis(logits > 0, first_slot, axis=2).astype(jnp.float32)
+            # A chunk is positive when a gold pair comes before the next chunk's first slot.
+            next_pair = lax.cummin(jnp.where(turns.pairs & mask, number, 1 << 30), axis=2, reverse=True)
+            outputs = Outputs(mask, logits, is_first, next_pair == number)
+        position = table[(chunks.rank if by_rank else offsets(reach)) % _POSITIONS]
+        classifier = MatchClassifier(self.hidden, self.precision, name="pair_filter")
+        return outputs._replace(pair=classifier(utterances, band(utterances, reach), position, mask, decision))
+
+    def priors(self, examples: Sequence[Example]) -> dict[str, np.ndarray]:
+        """The share of true pairs and of true chunks among the training set's gold candidates."""
+        counts = np.ones((2, 2)) * [1, 2]  # [pair or chunk, true or all], smoothed so that no rate is 0 or 1
+        for example in examples:
+            emotions, causes = map(np.flatnonzero, example.gold_candidates.T)
+            reach = self.reach or len(example.emotion)
+            first, end = causes.searchsorted(emotions - reach), causes.searchsorted(emotions + reach, "right")
+            links = example.links[np.abs(example.links[:, 0] - example.links[:, 1]) <= reach]
+            for count, size in zip(counts, (1, self.chunk_size), strict=True):
+                count[0] += len(set(zip(links[:, 0], causes.searchsorted(links[:, 1]) // size, strict=True)))
+                count[1] += ((end - 1) // size - first // size + 1)[end > first].sum()
+        return {"positive_rates": (counts[:, 0] / counts[:, 1]).astype(np.float32)}
+
+    def loss(self, batch: Batch, noise: Noise) -> Array:
+        """Equation 7, with classes weighted by inverse frequency."""
+        outputs, rates = self(batch, noise), self.constant("positive_rates")
+        loss = binary_loss(outputs.pair, batch.turns.pairs, candidate_pairs(batch.turns), rates[0])
+        if outputs.chunk is None or outputs.chunk_target is None or outputs.chunk_mask is None:
+            return loss
+        return loss + binary_loss(outputs.chunk, outputs.chunk_target, outputs.chunk_mask, rates[1])
+
+    def scores(self, batch: Batch) -> Scores:
+        considered = candidate_pairs(batch.turns)
+        return Scores(pair=jax.nn.sigmoid(self(batch).pair) * considered, considered=considered)
+
+
+def _shifted(values: Array) -> Array:
+    """[rows, width, band]: each slot gets the value of the one before it, and the first gets -1."""
+    return jnp.pad(values[..., :-1], ((0, 0), (0, 0), (1, 0)), constant_values=-1)

@@ -1,0 +1,82 @@
+"""MTNECP (Wu et al., 2020): emotions, causes and their relations, learned together."""
+
+from typing import ClassVar, NamedTuple
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from ecpec_jax.batching.batch import Batch
+from ecpec_jax.batching.examples import Scores
+from ecpec_jax.layers.band import band, band_mask, cartesian, selected_pairs
+from ecpec_jax.layers.dropout import Dropout, Noise
+from ecpec_jax.layers.linear import Linear
+from ecpec_jax.layers.losses import binary_loss, margin, squared_norm
+from ecpec_jax.layers.pairs import PairSoftmax
+from ecpec_jax.layers.pooling import ClauseEncoder
+from ecpec_jax.models.detector import detection_loss
+from ecpec_jax.models.stage import WordStage
+
+
+class Outputs(NamedTuple):
+    emotion: Array  # [rows, width] logits
+    cause: Array  # [rows, width]
+    relation: Array  # [rows, width, band]
+    features: Array  # [rows, width, 6 * hidden]
+
+
+class Mtnecp(WordStage):
+    hidden: int = 100
+    dropout: float = 0.2  # on the word vectors
+    emotion_features: bool = True  # False: w/o Emotion
+    emotion_radius: int = 3  # l_w
+    relation_filter: bool = True  # False: w/o Filter
+    pair_selection: bool = True  # False: w/o Selection
+    lambda_emotion: float = 1.0
+    lambda_cause: float = 1.0
+    lambda_relation: float = 1.0  # 0: w/o Relation
+    l2: float = 1e-5
+    window: int = 0  # 0: none, as published
+
+    release: ClassVar[str | None] = "ecpe"
+
+    @nn.compact
+    def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:
+        turns = batch.turns
+        words = Dropout(self.dropout)(batch.tokens.values, noise)
+
+        def encode(task: str, extra: Array | None = None) -> Array:
+            return ClauseEncoder(self.hidden, self.precision, name=f"{task}_encoder")(words, batch, extra)
+
+        def classify(task: str, own: Array) -> Array:  # equations 3-4 and 6-7
+            return margin(Linear(2, name=f"{task}_output")(jnp.concatenate([own, for_relation], axis=-1)))
+
+        for_emotion, for_relation = encode("emotion"), encode("relation")
+        emotion = classify("emotion", for_emotion)
+        radius = self.emotion_radius
+        nearby = band(jax.nn.sigmoid(emotion), radius) * band_mask(turns, radius)  # equation 5
+        for_cause = encode("cause", nearby if self.emotion_features else None)
+        relation = PairSoftmax(name="relation_output")(for_relation, turns.reach)  # equations 8-9
+        features = jnp.concatenate([for_emotion, for_cause, for_relation], axis=-1)
+        return Outputs(emotion, classify("cause", for_cause), relation, features)
+
+    def loss(self, batch: Batch, noise: Noise) -> Array:
+        """Equation 12. The penalty covers the three output layers."""
+        turns, outputs = batch.turns, self(batch, noise)
+        pairs = selected_pairs(turns) if self.pair_selection else band_mask(turns, turns.reach)
+        output_layers = [params for name, params in self.variables["params"].items() if name.endswith("_output")]
+        return (
+            detection_loss(outputs.emotion, outputs.cause, turns, self.lambda_emotion, self.lambda_cause)
+            + self.lambda_relation * binary_loss(outputs.relation, turns.pairs, pairs)
+            + self.l2 * squared_norm(output_layers)
+        )
+
+    def scores(self, batch: Batch) -> Scores:
+        """Section 3.4: of the extracted emotions and causes, the pairs that the relation classifier accepts."""
+        turns, outputs = batch.turns, self(batch)
+        emotion, cause, relation = map(jax.nn.sigmoid, outputs[:3])
+        if not (self.relation_filter and self.lambda_relation):  # an untrained classifier filters nothing
+            return Scores(emotion, cause, features=outputs.features)
+        considered = cartesian(emotion > 0.5, cause > 0.5, turns)
+        return Scores(emotion, cause, relation * considered, considered, features=outputs.features)

@@ -1,0 +1,114 @@
+"""The machine that we run on: caches, devices, hosts and number formats."""
+
+import ctypes
+import functools
+import os
+import platform
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import platformdirs
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from ecpec_jax.errors import EcpecError
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8
+
+
+def cache_folder(name: str) -> Path:
+    """A folder that only this user can write to, since compiled programs are loaded from it."""
+    root = Path(os.environ.get("ECPEC_CACHE_DIR") or platformdirs.user_cache_path("ecpec_jax"))
+    folder = root / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@functools.cache
+def configure() -> None:
+    """Readies the process, once, before its first computation."""
+    if platform.libc_ver()[0] == "glibc":
+        # XLA asks for its scratch memory anew at every call. By default glibc maps fresh pages for it, and
+        # faulting them in takes a quarter of a training step.
+        mallopt = ctypes.CDLL(None).mallopt
+        for option, value in ((_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1), (_M_TRIM_THRESHOLD, 1 << 30)):
+            mallopt(option, value)
+    if not jax.config.values["jax_compilation_cache_dir"]:
+        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if "JAX_COORDINATOR_ADDRESS" in os.environ and not jax.distributed.is_initialized():
+        _join_hosts()
+
+
+def _join_hosts() -> None:
+    if "JAX_PROCESS_ID" not in os.environ:
+        jax.distributed.initialize()  # SLURM, Open MPI and Cloud TPU say which process this is
+        return
+    jax.distributed.initialize(
+        num_processes=int(os.environ["JAX_NUM_PROCESSES"]),
+        process_id=int(os.environ["JAX_PROCESS_ID"]),
+        cluster_detection_method="deactivate",
+    )
+
+
+def is_leader() -> bool:
+    """Whether this is the one process of a job that writes files."""
+    return jax.process_index() == 0
+
+
+def agree(verdict: bool = True) -> bool:
+    """Waits for every host, and gives them all the leader's verdict."""
+    if jax.process_count() == 1:
+        return verdict
+    from jax.experimental import multihost_utils
+
+    return bool(multihost_utils.process_allgather(np.array(verdict))[0])
+
+
+@functools.cache
+def _sharding(*axes: str) -> NamedSharding:
+    return NamedSharding(Mesh(np.array(jax.devices()), ("data",)), PartitionSpec(*axes))
+
+
+def _place(tree: Any, sharding: NamedSharding) -> Any:
+    if jax.process_count() == 1:
+        return jax.device_put(tree, sharding)
+    # Every host builds the same arrays, and hands its own devices their part.
+    return jax.tree.map(
+        lambda leaf: jax.make_array_from_callback(leaf.shape, sharding, leaf.__getitem__), jax.device_get(tree)
+    )
+
+
+def replicate(tree: Any) -> Any:
+    """A whole copy on every device."""
+    return _place(tree, _sharding())
+
+
+def split_rows(tree: Any) -> Any:
+    """Each array's first axis, divided among the devices."""
+    return _place(tree, _sharding("data"))
+
+
+def everywhere(tree: Any) -> Any:
+    """Under `jit`: makes a result whole on every device, so that any host can read it."""
+    return jax.lax.with_sharding_constraint(tree, _sharding())
+
+
+@functools.cache
+def resolve_precision(precision: str) -> str:
+    """The format of matrix products. `auto` is bfloat16 where the hardware computes in it."""
+    if precision in ("float32", "bfloat16"):
+        return precision
+    if precision != "auto":
+        raise EcpecError(f"precision is {precision!r}; choose auto, float32 or bfloat16")
+    device = jax.local_devices()[0]
+    if device.platform == "cpu":
+        cpuinfo = Path("/proc/cpuinfo")
+        native = cpuinfo.exists() and "avx512_bf16" in cpuinfo.read_text()
+    else:
+        native = device.platform == "tpu" or str(getattr(device, "compute_capability", "0"))[:2] not in _OLD_GPUS
+    return "bfloat16" if native else "float32"
+
+
+_OLD_GPUS = ("0", "5.", "6.", "7.")

@@ -1,0 +1,98 @@
+"""A stage with its feed and weights: what training produces and prediction runs."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import numpy as np
+
+from ecpec_jax import runtime
+from ecpec_jax.batching.batch import Batch, collate, split_scores
+from ecpec_jax.batching.examples import Scores
+from ecpec_jax.batching.packing import SHARED_ROW_TURNS, Layout, ShapePool, fill, lay_out, round_up
+from ecpec_jax.data.record import Conversation
+from ecpec_jax.errors import EcpecError
+from ecpec_jax.evaluation.calibration import Decision
+from ecpec_jax.evaluation.decoding import pair_all
+from ecpec_jax.feeds.base import Dataset, Feed, Previous
+from ecpec_jax.models.stage import Stage
+
+MAX_TURNS_WITHOUT_WINDOW = 500  # such a model relates every two turns, at a cost that grows with their square
+_BATCH_TOKENS, _BATCH_TURNS = 4096, 512
+
+
+@functools.partial(jax.jit, static_argnums=0)
+def _score_batch(stage: Stage, variables: Any, batch: Batch) -> Any:
+    return runtime.everywhere(stage.apply(variables, batch, method="scores"))
+
+
+@dataclass
+class Step:
+    name: str  # in `models.STAGES`
+    stage: Stage
+    feed: Feed
+    params: Any = field(default_factory=dict)
+    decision: Decision = Decision()
+    decision_given_emotions: Decision = Decision()
+    shapes: ShapePool = field(default_factory=ShapePool)
+
+    @classmethod
+    def open(cls, name: str, stage: Stage, labels: Sequence[str], feed: Feed) -> "Step":
+        fields = {"labels": tuple(labels) if stage.names_emotions else (), **feed.fields()}
+        if hasattr(stage, "precision"):
+            fields["precision"] = runtime.resolve_precision(stage.precision)
+        return cls(name, stage.clone(**fields), feed)
+
+    @functools.cached_property
+    def frozen(self) -> dict[str, Any]:
+        return self.feed.frozen()
+
+    def dataset(self, conversations: Sequence[Conversation], previous: Previous = None) -> Dataset:
+        return self.feed.dataset(conversations, self.stage.labels, previous)
+
+    def batch(self, layout: Layout, dataset: Dataset) -> Batch:
+        layout = layout._replace(shape=layout.shape.for_devices(jax.device_count()))
+        return runtime.split_rows(collate(layout, self.stage.band_reach, dataset.table))
+
+    def score(self, dataset: Dataset, previous: Previous = None) -> list[Scores]:
+        """Each conversation's scores. A second step's emotions and causes are those of the first."""
+        variables = {"params": self.params, "frozen": self.frozen}
+        examples = dataset.examples
+        found: dict[int, Scores] = {}
+        running: list[tuple[list[int], Layout, Scores]] = []
+
+        def collect(indices: list[int], layout: Layout, scores: Scores) -> None:
+            found.update(zip(indices, split_scores(jax.tree.map(np.asarray, scores), layout), strict=True))
+
+        for indices in fill(examples, _BATCH_TOKENS * jax.device_count(), _BATCH_TURNS * jax.device_count()):
+            members = [examples[index] for index in indices]
+            layout = lay_out(
+                members, min(round_up(max(len(members[0].emotion), 32)), SHARED_ROW_TURNS), dataset.token_width
+            )
+            layout = layout._replace(shape=self.shapes.fit(layout.shape))
+            running.append((indices, layout, _score_batch(self.stage, variables, self.batch(layout, dataset))))
+            if len(running) > 1:  # the next batch is built while this one runs
+                collect(*running.pop(0))
+        for each in running:
+            collect(*each)
+        scores = dataset.merge([found[index] for index in range(len(examples))])
+        if previous is None:
+            return scores
+        return [s._replace(emotion=p.emotion, cause=p.cause) for s, p in zip(scores, previous, strict=True)]
+
+    def paired(self, scores: Sequence[Scores]) -> list[Scores]:
+        """The scores with pairs, even where the stage filters none. Emotions and causes alone are all paired."""
+        return [pair_all(each, self.stage.reach) if each.pair is None else each for each in scores]
+
+
+def check_length(conversations: Sequence[Conversation], stages: Sequence[Stage]) -> None:
+    if not any(stage.quadratic for stage in stages) and stages[-1].finds_pairs:
+        return
+    for conversation in conversations:
+        if len(conversation) > MAX_TURNS_WITHOUT_WINDOW:
+            raise EcpecError(
+                f"conversation {conversation.id!r} has {len(conversation):,} turns, and a model without a window takes "
+                f"at most {MAX_TURNS_WITHOUT_WINDOW}: split it, or use a model with one, such as unified"
+            )
