@@ -10,19 +10,22 @@ def uniform(bound: float) -> nn.initializers.Initializer:
     return lambda key, shape, dtype=jnp.float32: jax.random.uniform(key, shape, dtype, -bound, bound)
 
 
-def product(left: Array, right: Array, precision: str) -> Array:
-    """[m, k] x [k, n], summed in float32."""
-    return jnp.dot(left.astype(precision), right.astype(precision), preferred_element_type=jnp.float32)
+def product(left: Array, right: Array, precision: str = "float32", transposed: bool = False) -> Array:
+    """[..., m, k] x [..., k, n], summed in float32. A `transposed` right side is [..., n, k].
+
+    Given a transpose as an operation of its own, XLA falls back to float32 on a CPU.
+    """
+    batch = tuple(range(left.ndim - 2))
+    axes = ((left.ndim - 1,), (right.ndim - 2 + transposed,)), (batch, batch)
+    return lax.dot_general(left.astype(precision), right.astype(precision), axes, preferred_element_type=jnp.float32)
 
 
-def outer_sum(left: Array, right: Array, precision: str) -> Array:
-    """[k, m] and [k, n] -> [m, n]: the gradient of a weight."""
-    if precision == "float32":
-        return left.T @ right
-    if left.shape[1] > right.shape[1]:
-        return outer_sum(right, left, precision).T
-    # XLA's bfloat16 CPU kernel takes no transposed left side, so the smaller one is transposed in memory.
-    return product(lax.optimization_barrier(left.astype(precision).T), right, precision)
+def outer_sum(left: Array, right: Array, precision: str = "float32") -> Array:
+    """[..., k, m] and [..., k, n] -> [..., m, n], as in the gradient of a weight."""
+    if left.shape[-1] > right.shape[-1]:
+        return lax.optimization_barrier(outer_sum(right, left, precision)).mT
+    # XLA's fast CPU kernels take no transposed left side, so the smaller one is transposed in memory.
+    return product(lax.optimization_barrier(left.astype(precision).mT), right, precision)
 
 
 @jax.custom_vjp
@@ -38,7 +41,7 @@ def _forward(inputs: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
 def _backward(saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
     # Left to autodiff, these two products would run in float32, at half the speed.
     inputs, kernel = saved
-    return product(gradient, kernel.T, "bfloat16"), outer_sum(inputs, gradient, "bfloat16").astype(kernel.dtype)
+    return product(gradient, kernel, "bfloat16", True), outer_sum(inputs, gradient, "bfloat16").astype(kernel.dtype)
 
 
 _bfloat16_product.defvjp(_forward, _backward)

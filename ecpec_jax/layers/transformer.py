@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from ecpec_jax.batching.batch import Tokens
+from ecpec_jax.layers.attention import self_attention
 from ecpec_jax.layers.dropout import Dropout, Noise
 from ecpec_jax.layers.linear import Linear, matmul, uniform
 
@@ -53,18 +54,6 @@ class Embeddings(nn.Module):
         )
 
 
-def _attend(query_key_value: Array, sequence: Array, heads: int) -> Array:
-    """[rows, width, 3 * size] -> [rows, width, size], each token attending within its own sequence."""
-    rows, width, _ = query_key_value.shape
-    query, key, value = query_key_value.reshape(rows, width, 3, heads, -1).transpose(2, 0, 3, 1, 4)
-    logits = jnp.einsum("rhid,rhjd->rhij", query * query.shape[-1] ** -0.5, key)
-    logits += jnp.where(sequence[:, None, :, None] == sequence[:, None, None, :], 0.0, -1e9)
-    weights = jnp.exp(logits - jax.lax.stop_gradient(logits.max(-1, keepdims=True)))
-    # Dividing after the product touches `size` values a token, where a softmax touches `heads * width`.
-    mixed = jnp.einsum("rhij,rhjd->rhid", weights, value) / weights.sum(-1, keepdims=True)
-    return mixed.swapaxes(1, 2).reshape(rows, width, -1)
-
-
 class Layer(nn.Module):
     architecture: Architecture
     precision: str = "float32"
@@ -87,7 +76,7 @@ class Layer(nn.Module):
             narrow = matmul(inputs, adapter["down"], self.precision)
             return outputs + matmul(ADAPTER_SCALE * narrow, adapter["up"], self.precision)
 
-        attended = _attend(adapted("query_key_value", 3 * spec.size, states), sequence, spec.heads)
+        attended = self_attention(adapted("query_key_value", 3 * spec.size, states), sequence, spec.heads)
         attended = Dropout(self.dropout)(adapted("attention_output", spec.size, attended), noise)
         states = _normalise(spec, "attention_norm")(states + attended)
         expanded = adapted("expand", spec.feed_forward, states)
