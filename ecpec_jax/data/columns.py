@@ -48,6 +48,8 @@ def _find_roles(names: tuple[str, ...], choices: tuple[tuple[str, str], ...]) ->
             if usual in free:
                 roles[role] = free.pop(usual)
                 break
+    if "causes" in roles and "turn" not in roles and "id" in free:  # what the causes refer to
+        roles["turn"] = free.pop("id")
     # Beside our own columns these are a model's output; anywhere else they are the user's data.
     if all(plain_name(roles.get(role, "")) == role for role in ("text", "emotion", "causes")):
         roles |= {field: free[plain_name(field)] for field in PREDICTION_FIELDS if plain_name(field) in free}

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 
 from ecpec_jax.data.assembly import Row, assemble, too_many_turns
 from ecpec_jax.data.cells import as_text
@@ -23,8 +23,12 @@ def group_rows(rows: Iterable[Row], columns: Mapping[str, str], default_id: str)
     require_columns(first.cells, columns, first.place)
     rows = chain([first], rows)
     if "conversation" not in find_roles(first.cells, columns):
-        yield assemble(default_id, rows, columns)
-        return
+        opening = list(islice(rows, MAX_TURNS + 1))
+        rows = chain(opening, rows)
+        if not _id_repeats(opening):
+            yield assemble(default_id, rows, columns)
+            return
+        columns = {**columns, "conversation": "id"}
     try:
         # An unnamed database lives in a temporary file. Whichever thread iterates may use it.
         with closing(sqlite3.connect("", check_same_thread=False)) as spool:
@@ -35,6 +39,13 @@ def group_rows(rows: Iterable[Row], columns: Mapping[str, str], default_id: str)
                 yield assemble(conversation_id, (Row(*json.loads(row)) for _, row in group), columns)
     except sqlite3.Error as error:
         raise EcpecError(f"{first.place}: cannot sort the rows in the temporary folder: {error}") from None
+
+
+def _id_repeats(rows: list[Row]) -> bool:
+    """A column named only `id` numbers the rows, unless its values repeat: then it names conversations."""
+    column = find_roles(rows[0].cells, {"conversation": "id"}).get("conversation", "")
+    ids = [row_id for row in rows if (row_id := as_text(row.cells.get(column)))]
+    return len(set(ids)) < len(ids)
 
 
 def _ranked(rows: Iterable[Row], columns: Mapping[str, str]) -> Iterator[tuple[int, str, str]]:

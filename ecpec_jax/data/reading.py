@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ecpec_jax.data.columns import COLUMN_ROLES
-from ecpec_jax.data.formats import READERS, format_of
+from ecpec_jax.data.formats import READERS, SUFFIXES, format_of
 from ecpec_jax.data.objects import ObjectReader
 from ecpec_jax.data.record import Conversation
 from ecpec_jax.data.source import Source
@@ -45,7 +45,7 @@ def read(
     if isinstance(source, str | os.PathLike | Conversation):
         source = [source if isinstance(source, Conversation) else Path(source)]
     if isinstance(source, list | tuple) and source:
-        if all(isinstance(item, str) and item.rpartition(".")[2] in READERS and " " not in item for item in source):
+        if all(isinstance(item, str) and item.endswith((*SUFFIXES, ".txt")) and " " not in item for item in source):
             raise EcpecError("a list of strings is a conversation's turns: pass several files as pathlib.Path objects")
         if any(isinstance(item, os.PathLike) for item in source):
             return _read_files([Source(Path(path).expanduser(), encoding, columns) for path in source], format)

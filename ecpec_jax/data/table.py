@@ -16,6 +16,7 @@ from ecpec_jax.errors import EcpecError
 
 HEADER_SEARCH_ROWS = 50  # a title and notes may stand above the header
 _SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
 _LONGEST_HEADER = 100_000
 
 
@@ -25,35 +26,36 @@ class Header(NamedTuple):
     roles: int
 
 
-def count_roles(cells: Sequence[Any], columns: Mapping[str, str]) -> int:
-    """How much a row looks like the header: not at all without a text column."""
-    roles = find_roles([as_text(cell) for cell in cells], columns)
-    return len(roles) if "text" in roles else 0
+def header_rank(cells: Sequence[Any], columns: Mapping[str, str]) -> tuple[int, int]:
+    """How much a row looks like the header: by its known names, text among them, and then by having several cells."""
+    names = [name for name in map(as_text, cells) if name]
+    roles = find_roles(names, columns)
+    return min(len(roles), 3) if "text" in roles else 0, min(len(names), 2)
 
 
 def find_header(source: Source) -> Header:
-    """The line and separator that give the most known column names, or failing that the most columns."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
-    best, best_rank = Header(1, ",", 0), (0, 0)
-    for number, line in enumerate(islice(source.lines(), HEADER_SEARCH_ROWS), 1):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
-            roles = count_roles(cells, source.columns)
-            rank = (roles, 0 if roles or best_rank[1] > 1 else sum(map(bool, cells)))
-            if rank > best_rank:
-                best, best_rank = Header(number, separator, roles), rank
-    return best
+    candidates = [
+        (number, separator, next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), []))
+        for number, line in enumerate(islice(source.lines(), HEADER_SEARCH_ROWS), 1)
+        for separator in _SEPARATORS
+    ] or [(1, ",", [])]
+    number, separator, cells = max(candidates, key=lambda candidate: header_rank(candidate[2], source.columns))
+    # A file of one column has no separator, so its commas are text.
+    return Header(number, separator if len(cells) > 1 else _NO_SEPARATOR, header_rank(cells, source.columns)[0])
 
 
 def read_csv(source: Source) -> Iterator[Conversation]:
     header = find_header(source)
-    # Tab-separated files are often written with no quoting, and then a quotation mark is only text.
-    quoted = header.separator != "\t" or _is_well_quoted(source, header)
+    # Files that need no quoting are often written with none, and then a quotation mark is only text.
+    quoted = header.separator not in ("\t", _NO_SEPARATOR) or _is_well_quoted(source, header)
     return group_rows(name_cells(_records(source, header, quoted), source.columns), source.columns, source.stem)
 
 
-def name_cells(records: Iterable[tuple[str, Sequence[Any]]], columns: Mapping[str, str]) -> Iterator[Row]:
-    """Rows from (place, cells) records, the first of which is the header."""
+def name_cells(
+    records: Iterable[tuple[str, Sequence[Any]]], columns: Mapping[str, str], ragged: bool = False
+) -> Iterator[Row]:
+    """Rows from (place, cells) records, the first of which is the header. `ragged` rows may be longer than it."""
     records = iter(records)
     place, header = next(records, ("", ()))
     if not any(header):
@@ -61,7 +63,7 @@ def name_cells(records: Iterable[tuple[str, Sequence[Any]]], columns: Mapping[st
     names = _distinct_names(header, columns, place)
     require_columns(filter(None, names), columns, place)
     for place, cells in records:
-        if cells == header or not any(map(as_text, cells)):
+        if (len(header) > 1 and cells == header) or not any(map(as_text, cells)):  # joined files repeat the header
             continue
         named = dict.fromkeys(filter(None, names), "")
         for index, cell in enumerate(cells):
@@ -69,7 +71,7 @@ def name_cells(records: Iterable[tuple[str, Sequence[Any]]], columns: Mapping[st
             if index < len(names) and names[index]:
                 named[names[index]] = "" if value is None else value
             elif as_text(value):
-                if index >= len(names):
+                if index >= len(names) and not ragged:
                     raise EcpecError(
                         f"{place}: more cells than the header's {len(names)}: put quotes around text that holds "
                         "the separator, or give the column a name"
@@ -99,12 +101,10 @@ def _records(source: Source, header: Header, quoted: bool) -> Iterator[tuple[str
         skipinitialspace=True,
         strict=True,
     )
-    line, width = header.line, 0
+    line = header.line
     try:
         for cells in reader:
-            width = width or len(cells)
-            # A file of one column has no separator, so its commas are text.
-            yield source.place(line), [f"{header.separator} ".join(cells)] if width == 1 else cells
+            yield source.place(line), cells
             line = header.line + reader.line_num
     except csv.Error:
         raise _BadQuoting(
