@@ -12,17 +12,21 @@ if TYPE_CHECKING:
     from ecpec_jax.predictor import Model, load
     from ecpec_jax.reports.output import write
     from ecpec_jax.training.run import train_and_evaluate
+    from ecpec_jax.training.study import Row, make_study, run_study
 
 __all__ = [
     "Conversation",
     "EcpecError",
     "Model",
     "Pair",
+    "Row",
     "Utterance",
     "load",
     "load_config",
     "make_config",
+    "make_study",
     "read",
+    "run_study",
     "score",
     "train_and_evaluate",
     "write",
@@ -38,6 +42,7 @@ _MODULES = {
     "predictor": ("Model", "load"),
     "reports.output": ("write",),
     "training.run": ("train_and_evaluate",),
+    "training.study": ("Row", "make_study", "run_study"),
 }
 
 

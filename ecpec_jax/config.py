@@ -115,7 +115,7 @@ def load_config(name: str | Path, overrides: Mapping[str, Any] | None = None) ->
 def override(config: ConfigDict, overrides: Mapping[str, Any]) -> ConfigDict:
     """Sets keys in place. A new stage name brings that stage's defaults, so names go first."""
     pending = dict(overrides)
-    if "runs" in config:  # a study keeps the keys that it does not have for each of its runs
+    if "rows" in config:  # a study keeps the keys that it does not have for each of its runs
         own = {key: pending.pop(key) for key in list(pending) if key in config}
         config.overrides = (*config.overrides, *pending.items())
         pending = own

@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import platform
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,31 @@ def split_rows(tree: Any) -> Any:
 def everywhere(tree: Any) -> Any:
     """Under `jit`: makes a result whole on every device, so that any host can read it."""
     return jax.lax.with_sharding_constraint(tree, _sharding())
+
+
+@functools.cache
+def _stage_options() -> dict[str, Any]:
+    """On a CPU, XLA hands sums to YNNPACK, which is several times slower on the small ones of a pair band."""
+    options: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+    try:
+        jax.jit(lambda: 0).lower().compile(options)
+    except jax.errors.JaxRuntimeError:  # the option is experimental, and another release may not have it
+        return {}
+    return options
+
+
+class StageProgram:
+    """`jax.jit` with the compiler options for stages, which are known only once there is a device to ask."""
+
+    def __init__(self, function: Callable[..., Any], **arguments: Any) -> None:
+        self._function, self._arguments = function, arguments
+
+    @functools.cached_property
+    def jitted(self) -> Any:
+        return jax.jit(self._function, compiler_options=_stage_options(), **self._arguments)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.jitted(*arguments)
 
 
 @functools.cache

@@ -23,7 +23,7 @@ MAX_TURNS_WITHOUT_WINDOW = 500  # such a model relates every two turns, at a cos
 _BATCH_TOKENS, _BATCH_TURNS = 4096, 512
 
 
-@functools.partial(jax.jit, static_argnums=0)
+@functools.partial(runtime.StageProgram, static_argnums=0)
 def _score_batch(stage: Stage, variables: Any, batch: Batch) -> Any:
     return runtime.everywhere(stage.apply(variables, batch, method="scores"))
 

@@ -42,8 +42,7 @@ def save_system(system: System, sections: list[dict[str, Any]], run: Path) -> No
     folder.mkdir()
     steps = []
     for number, (step, section) in enumerate(zip(system.steps, sections, strict=True), 1):
-        weights = traverse_util.flatten_dict(jax.tree.map(np.ascontiguousarray, step.params), sep="/")
-        safetensors.numpy.save_file(weights, folder / f"step{number}.safetensors")
+        write_params(step.params, folder / f"step{number}.safetensors")
         step.feed.save(folder / f"step{number}-feed.safetensors")
         described = step.feed.describe()
         encoder = {"encoder": described["encoder"]} if "encoder" in described else {}  # the default may change
@@ -107,8 +106,12 @@ def read_description(folder: Path) -> dict[str, Any]:
     return description
 
 
-def read_params(folder: Path, number: int) -> dict[str, Any]:
-    weights = safetensors.numpy.load_file(folder / f"step{number}.safetensors")
+def write_params(params: dict[str, Any], path: Path) -> None:
+    safetensors.numpy.save_file(traverse_util.flatten_dict(jax.tree.map(np.ascontiguousarray, params), sep="/"), path)
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    weights = safetensors.numpy.load_file(path)
     return traverse_util.unflatten_dict({name: each.astype(np.float32) for name, each in weights.items()}, sep="/")
 
 
@@ -132,7 +135,7 @@ def _load_step(folder: Path, number: int, saved: dict[str, Any], language: str, 
     feed = stage.open_feed(language, folder / f"step{number}-feed.safetensors")
     if feed.describe().get("fingerprint") != saved["fingerprint"]:
         raise EcpecError(f"the encoder {feed.describe()['encoder']!r} is not the one that {folder} was trained on")
-    params = read_params(folder, number)
+    params = read_params(folder / f"step{number}.safetensors")
     feed.ready_to_predict(params)
     step = Step.open(saved["settings"]["name"], stage, saved["labels"], feed)
     step.params = runtime.replicate(params)

@@ -20,7 +20,8 @@ class Shape(NamedTuple):
 
     @property
     def cost(self) -> int:
-        return self.turn_rows * self.turn_width + self.token_rows * self.token_width
+        """In tokens, roughly. A step along a row of turns cannot run in parallel, so it costs as much as several."""
+        return (self.turn_rows + 5) * self.turn_width + self.token_rows * self.token_width
 
     def covers(self, other: "Shape") -> bool:
         return all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
@@ -91,20 +92,32 @@ def deal(examples: Sequence[Example], batch_size: int, rng: np.random.Generator)
     return [batches[number] for number in rng.permutation(count)]
 
 
+def _cover(shapes: np.ndarray) -> Shape:
+    return Shape(*shapes.max(axis=0).tolist()).rounded(bits=4)
+
+
+def _padded_cost(groups: list[np.ndarray]) -> int:
+    return sum(len(group) * _cover(group).cost for group in groups)
+
+
+def _splits(groups: list[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """Each way to cut one of the groups of shapes [batches, 4] in two along one dimension."""
+    for number, group in enumerate(groups):
+        for sizes in group.T:
+            for limit in np.unique(sizes)[:-1]:
+                yield [*groups[:number], group[sizes <= limit], group[sizes > limit], *groups[number + 1 :]]
+
+
 def share_shapes(layouts: Sequence[Layout], most: int) -> list[Layout]:
-    """The same layouts, grown to at most `most` distinct shapes."""
-    ordered = np.array(sorted((layout.shape for layout in layouts), key=lambda shape: -shape.cost))
-    shapes: list[Shape] = []
-    for group in np.array_split(ordered, min(most, len(ordered))):
-        shape = Shape(*group.max(axis=0).tolist()).rounded(bits=4)
-        if shapes and shape.cost > 0.88 * shapes[-1].cost:  # too close to earn a compilation
-            shapes[-1] = Shape(*map(max, shape, shapes[-1]))
-        else:
-            shapes.append(shape)
-    return [
-        layout._replace(shape=next(shape for shape in reversed(shapes) if shape.covers(layout.shape)))
-        for layout in layouts
-    ]
+    """The same layouts, grown to at most `most` distinct shapes with little padding."""
+    groups = [np.array([layout.shape for layout in layouts])]
+    while len(groups) < most:
+        finer = min(_splits(groups), key=_padded_cost, default=groups)
+        if _padded_cost(finer) > 0.95 * _padded_cost(groups):  # too little to earn a compilation
+            break
+        groups = finer
+    shapes = sorted(map(_cover, groups), key=lambda shape: shape.cost)
+    return [layout._replace(shape=next(each for each in shapes if each.covers(layout.shape))) for layout in layouts]
 
 
 def fill(examples: Sequence[Example], tokens: int, turns: int) -> Iterator[list[int]]:

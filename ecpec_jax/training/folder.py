@@ -14,7 +14,7 @@ from ecpec_jax.data.writing import atomic_output
 from ecpec_jax.errors import EcpecError
 
 _LOCK = ".lock"
-_FREE_TO_CHANGE = ("train.checkpoint_seconds",)
+FREE_TO_CHANGE = ("train.checkpoint_seconds",)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -37,7 +37,7 @@ def read_json(path: Path) -> dict[str, Any]:
 def refuse_changes(path: Path, now: Mapping[str, Any], advice: str = "choose another --workdir") -> None:
     """Names the first key in which `now` differs from the JSON file at `path`."""
     old, new = dict(flatten(read_json(path))), dict(flatten(now))
-    differing = [key for key in old | new if old.get(key) != new.get(key) and key not in _FREE_TO_CHANGE]
+    differing = [key for key in old | new if old.get(key) != new.get(key) and key not in FREE_TO_CHANGE]
     if differing:
         key = min(differing, key=lambda key: not key.endswith(".name"))
         raise EcpecError(f"{path.parent} holds a run whose {key} is {old.get(key)!r}, not {new.get(key)!r}: {advice}")

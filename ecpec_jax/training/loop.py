@@ -59,10 +59,16 @@ def plan_epochs(dataset: Dataset, training: Training, seed: int) -> list[list[La
     for epoch in range(training.epochs):
         rng = np.random.default_rng([seed, epoch])
         examples = dataset.visit(rng)
-        longest = max(len(example.emotion) for example in examples)
-        width = min(longest, SHARED_ROW_TURNS) if training.batch_size > 1 else 1
+        batches = deal(examples, training.batch_size, rng)
+        longest = [max(len(example.emotion) for example in batch) for batch in batches]
+        # Most batches take rows of one width, and the few with a long conversation take another.
+        widths = np.minimum(np.quantile(longest, [0.75, 1], method="higher"), SHARED_ROW_TURNS).tolist()
+        widths = widths if training.batch_size > 1 else []
         epochs.append(
-            [lay_out(batch, width, dataset.token_width) for batch in deal(examples, training.batch_size, rng)]
+            [
+                lay_out(batch, next((width for width in widths if width >= turns), turns), dataset.token_width)
+                for batch, turns in zip(batches, longest, strict=True)
+            ]
         )
     layouts = [layout for epoch in epochs for layout in epoch]
     shared = iter(share_shapes(layouts, min(1 + len(layouts) // _STEPS_A_SHAPE, _MOST_SHAPES)))

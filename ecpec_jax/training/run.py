@@ -20,12 +20,14 @@ from ecpec_jax.errors import EcpecError
 from ecpec_jax.feeds.base import Previous
 from ecpec_jax.predictor import Model, load
 from ecpec_jax.step import Step, check_length
-from ecpec_jax.storage import FORMAT, System, find_model, load_system, save_system
+from ecpec_jax.storage import FORMAT, System, find_model, load_system, read_params, save_system, write_params
 from ecpec_jax.training import folder, results, warm_start
 from ecpec_jax.training.loop import Job, Split, Trainer, fit
 from ecpec_jax.training.splits import Data, load_data
 
 log = logging.getLogger(__name__)
+
+_PUBLISHED_WEIGHTS = "as_published.safetensors"  # step 1 at its best test epoch, for runs that reuse it
 
 
 def train_and_evaluate(config: ConfigDict, workdir: str | Path, quiet: bool = False) -> dict[str, Any]:
@@ -103,14 +105,20 @@ class _Run:
         config = self.config
         names = ["train", "valid"] + ["test"] * bool(config.train.as_published and self.data.test)
         splits = {name: self._split(step, name) for name in names}
-        epoch, published_params = None, step.params
-        if not step.stage.needs_labels and not (number == 0 and config.train.reuse_step1):
+        summary = {"name": step.name, "epoch": None, "valid": None, **step.feed.describe()}
+        published_params = step.params
+        if number == 0 and config.train.reuse_step1:
+            source = find_model(config.train.reuse_step1).parent
+            if (source / _PUBLISHED_WEIGHTS).exists():
+                published_params = runtime.replicate(read_params(source / _PUBLISHED_WEIGHTS))
+        elif not step.stage.needs_labels:
             outcome = fit(self._job(number, step, splits))
             self.history += outcome.history
-            epoch, self.published = outcome.epoch, outcome.published
-            published_params = outcome.published_params or step.params
-        valid = self.history[epoch - 1 - len(outcome.history)]["valid"] if epoch else None
-        self.summaries.append({"name": step.name, "epoch": epoch, "valid": valid, **step.feed.describe()})
+            self.published, published_params = outcome.published, outcome.published_params or step.params
+            summary |= {"epoch": outcome.epoch, "valid": outcome.history[outcome.epoch - 1]["valid"]}
+            if number == 0 and outcome.published_params and runtime.is_leader():
+                write_params(published_params, self.workdir / _PUBLISHED_WEIGHTS)
+        self.summaries.append(summary)
         if number + 1 < len(self.sections):
             for name, split in splits.items():
                 # The test split is here only for the as-published column, whose first step is chosen on test too.

@@ -66,7 +66,7 @@ def fresh_state(direction: optax.GradientTransformation, averaged: bool, params:
     )
 
 
-@functools.partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
+@functools.partial(runtime.StageProgram, static_argnums=(0, 1), donate_argnums=2)
 def update(
     stage: Stage, direction: optax.GradientTransformation, state: State, frozen: Any, batch: Batch, now: Controls
 ) -> tuple[State, jax.Array]:

@@ -45,7 +45,7 @@ def starting_point(source: str, step: Step) -> Callable[[Any], Any]:
         known = (columns >= 0)[:, None] if axis == 0 else columns >= 0
         return np.where(known, old.take(columns, axis=axis), fresh)
 
-    return lambda params: jax.tree_util.tree_map_with_path(choose, params, read_params(folder, 1))
+    return lambda params: jax.tree_util.tree_map_with_path(choose, params, read_params(folder / "step1.safetensors"))
 
 
 def _matching_columns(old: Sequence[str], new: Sequence[str]) -> np.ndarray:
