@@ -24,7 +24,8 @@ class Shape(NamedTuple):
         return (self.turn_rows + 5) * self.turn_width + self.token_rows * self.token_width
 
     def covers(self, other: "Shape") -> bool:
-        return all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+        roomy = all(mine >= theirs for mine, theirs in zip(self, other, strict=True))
+        return roomy and bool(self.token_rows) == bool(other.token_rows)
 
     def rounded(self, bits: int) -> "Shape":
         """Rounded up to sizes with that many significant bits, so that similar batches share a program."""
