@@ -1,10 +1,11 @@
 """Builds a Conversation from rows. Every reader ends here, so every format is checked in the same way."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ecpec_jax.data.cells import as_text, parse_score, parse_scores, parse_turns, turn_key
+from ecpec_jax.data.cells import as_text, parse_score, parse_scores, parse_turns, tidy, turn_key
 from ecpec_jax.data.columns import find_roles, plain_name, require_columns
 from ecpec_jax.data.limits import MAX_TURN_CHARACTERS, MAX_TURNS
 from ecpec_jax.data.record import NEUTRAL, Conversation, Utterance
@@ -45,7 +46,10 @@ def assemble(
 
 
 def too_many_turns(place: str, conversation_id: str) -> EcpecError:
-    return EcpecError(f"{place}: conversation {conversation_id!r} is over the limit of {MAX_TURNS:,} turns: split it")
+    return EcpecError(
+        f"{place}: conversation {conversation_id!r} is over the limit of {MAX_TURNS:,} turns: "
+        "split it, or name a --conversation-column"
+    )
 
 
 def _sort_cells(row: Row, chosen: Mapping[str, str]) -> _Turn:
@@ -89,9 +93,10 @@ def _utterance(turn: _Turn, number: int, positions: Mapping[int | str, int], con
     cause_ids = parse_turns(fields.get("causes"))
     for cause in cause_ids:
         if cause not in positions:
+            ids = [repr(turn_id) for turn_id in positions]
             raise EcpecError(
-                f"{turn.place}: cause {str(cause)[:40]!r} is not a turn of conversation {conversation_id!r}: "
-                f"give turn ids, such as #{next(iter(positions))}, with spaces between them"
+                f"{turn.place}: cause {str(cause)[:40]!r} is not a turn of conversation {conversation_id!r}, whose "
+                f"turns are {', '.join(ids if len(ids) < 7 else [*ids[:3], '...', ids[-1]])}; write causes as #1 #3"
             )
         if positions[cause] == _AMBIGUOUS:
             raise EcpecError(f"{turn.place}: cause {cause!r} is the id of several turns: give each turn its own")
@@ -109,7 +114,7 @@ def _utterance(turn: _Turn, number: int, positions: Mapping[int | str, int], con
     return Utterance(
         turn=number,
         text=text,
-        speaker=as_text(fields.get("speaker")) or None,
+        speaker=tidy(as_text(fields.get("speaker"))) or None,
         emotion=emotion,
         causes=tuple(position for position, _ in causes),
         extra=extra,
@@ -136,5 +141,5 @@ def _text(value: Any, place: str) -> str:
 def _label(value: Any) -> str | None:
     if isinstance(value, list):  # of several labels, the first
         value = value[0] if value else None
-    label = as_text(value).lower()
+    label = unicodedata.normalize("NFKC", as_text(value)).lower().rstrip(". ")
     return NEUTRAL if label in _NO_EMOTION else label or None

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(?:\.\d+)?")
 _WHOLE_NUMBER = re.compile(r"(-?)0*(\d{1,18})(?:\.0+)?")
 _BETWEEN_TURNS = re.compile(r"[\s,;|#\[\](){}'\"，；、]+")
+_UNSEEN = re.compile("\x1b\\[[\\d;]*m|[\u200b\u200e\u200f]")  # colour codes, zero-width spaces, direction marks
 _NO_CAUSES = ("none", "null", "na", "n/a", "nan", "-")
 
 
@@ -42,6 +44,11 @@ def as_text(value: Any) -> str:
         value = int(value)
     # Half of an emoji, which JSON can spell, cannot be encoded again.
     return "" if value is None else str(value).strip().encode(errors="replace").decode()
+
+
+def tidy(text: str) -> str:
+    """Without the differences that do not show, which copying from a page, a terminal or a chat app brings."""
+    return unicodedata.normalize("NFC", _UNSEEN.sub("", text)).replace("\xa0", " ")
 
 
 def turn_key(value: Any) -> int | str:

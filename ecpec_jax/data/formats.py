@@ -59,7 +59,7 @@ def format_of(source: Source) -> str:
     if source.suffix in SUFFIXES:
         return SUFFIXES[source.suffix]
 
-    opening = [line[:1000] for line in islice(filter(None, map(str.strip, source.lines())), 3)] or [""]
+    opening = [line[:1000] for line in islice(filter(None, map(str.strip, source.tidy_lines())), 3)] or [""]
     if _JSON_START.match(opening[0]):
         return "json"
     if opening[0].startswith("WEBVTT") or any(subtitles.TIMING.fullmatch(line) for line in opening):

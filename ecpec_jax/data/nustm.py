@@ -49,7 +49,7 @@ def read_ecf(source: Source) -> Iterator[Conversation]:
 
 
 def _read(source: Source, parse: Callable[[str], dict[str, Any] | None], form: str) -> Iterator[Conversation]:
-    lines = ((source.place(number), line.strip()) for number, line in enumerate(source.lines(), 1) if line.strip())
+    lines = ((source.place(number), line.strip()) for number, line in enumerate(source.tidy_lines(), 1) if line.strip())
     for place, line in lines:
         heading = _HEADING.fullmatch(line)
         if not heading:

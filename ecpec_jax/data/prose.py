@@ -23,7 +23,9 @@ def read_prose(source: Source) -> Iterator[Conversation]:
 
 
 def read_lines(source: Source) -> Iterator[Conversation]:
-    rows = (Row(source.place(number), {"text": line}) for number, line in enumerate(source.lines(), 1) if line.strip())
+    rows = (
+        Row(source.place(number), {"text": line}) for number, line in enumerate(source.tidy_lines(), 1) if line.strip()
+    )
     yield assemble(source.stem, rows)
 
 
@@ -31,7 +33,7 @@ def _paragraphs(source: Source) -> Iterator[tuple[int, str]]:
     """(first line's number, text). A short line was ended on purpose, as a title is, so it ends a paragraph."""
     lines: list[str] = []
     start, size = 1, 0
-    for number, line in enumerate(map(str.strip, source.lines()), 1):
+    for number, line in enumerate(map(str.strip, source.tidy_lines()), 1):
         lines.append(line)
         size += len(line)
         if len(line.encode()) < _SHORTEST_WRAPPED_LINE:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
+from ecpec_jax.data.cells import tidy
 from ecpec_jax.data.limits import MAX_LINE_CHARACTERS, MAX_WHOLE_FILE_BYTES
 from ecpec_jax.errors import EcpecError
 
@@ -65,6 +66,10 @@ class Source:
                 if "\0" in line:
                     raise EcpecError(f"{self.place(number)}: a NUL character, so this is not {self.encoding} text")
                 yield line.lstrip("\ufeff")  # files joined with cat have a byte-order mark at each seam
+
+    def tidy_lines(self) -> Iterator[str]:
+        """For the formats whose structure is in the text itself."""
+        return map(tidy, self.lines())
 
     def text(self) -> str:
         self.check_fits_in_memory()

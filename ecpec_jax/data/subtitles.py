@@ -65,7 +65,7 @@ def _cues(source: Source) -> Iterator[tuple[int, str, str, list[str]]]:
     """(line number, start, end, lines of text). What stands between a blank line and a timing is no cue's text."""
     cue: tuple[int, str, str, list[str]] | None = None
     is_open = False
-    for number, line in enumerate(map(str.strip, source.lines()), 1):
+    for number, line in enumerate(map(str.strip, source.tidy_lines()), 1):
         if timing := TIMING.match(line):
             if cue:
                 if is_open and cue[3] and cue[3][-1].isdigit():  # the next cue's number, with no blank line above

@@ -1,6 +1,7 @@
 """CSV and TSV with a row a turn, and what all tables share: finding the header and naming the cells."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from ecpec_jax.errors import EcpecError
 HEADER_SEARCH_ROWS = 50  # a title and notes may stand above the header
 _SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"
+_FOOTER = re.compile(r"(?:grand )?totals?:?|```", re.IGNORECASE)  # a sum, or the end of a block pasted from a chat
 _LONGEST_HEADER = 100_000
 
 
@@ -62,6 +64,7 @@ def name_cells(
         return
     names = _distinct_names(header, columns, place)
     require_columns(filter(None, names), columns, place)
+    text_column = find_roles(names, columns)["text"]
     for place, cells in records:
         if (len(header) > 1 and cells == header) or not any(map(as_text, cells)):  # joined files repeat the header
             continue
@@ -77,7 +80,8 @@ def name_cells(
                         "the separator, or give the column a name"
                     )
                 named[f"column_{index + 1}"] = value
-        yield Row(place, named)
+        if as_text(named[text_column]) or not _FOOTER.fullmatch(as_text(cells[0])):
+            yield Row(place, named)
 
 
 def _distinct_names(header: Sequence[Any], columns: Mapping[str, str], place: str) -> list[str]:

@@ -41,7 +41,7 @@ class _Line(NamedTuple):
 
 def read_transcript(source: Source) -> Iterator[Conversation]:
     source.check_fits_in_memory()
-    lines = _parse_lines(source.lines())
+    lines = _parse_lines(source.tidy_lines())
     opening = list(islice(lines, _LINES_TO_JUDGE_BY))
     header_length = _header_length(opening)
     header = " | ".join(line.whole for line in opening[:header_length] if line.whole)
@@ -53,7 +53,7 @@ def read_transcript(source: Source) -> Iterator[Conversation]:
 
 
 def is_transcript(source: Source) -> bool:
-    opening = list(islice(_parse_lines(source.lines()), _LINES_TO_JUDGE_BY))
+    opening = list(islice(_parse_lines(source.tidy_lines()), _LINES_TO_JUDGE_BY))
     body = [line for line in opening[_header_length(opening) :] if line.whole]
     speakers = Counter(line.speaker for line in body if line.speaker)
     turns = speakers.total()
@@ -64,7 +64,7 @@ def is_transcript(source: Source) -> bool:
 
 def _parse_lines(lines: Iterator[str]) -> Iterator[_Line]:
     for number, raw in enumerate(lines, 1):
-        whole = raw.replace("\u200e", "").strip()  # chat apps put direction marks before their timestamps
+        whole = raw.strip()
         indent = len(raw) - len(raw.lstrip())
         yield _Line(number, "", 0) if _RULE.fullmatch(whole) else _Line(number, whole, indent, *_split(whole))
 

@@ -1,6 +1,7 @@
 """Writes conversations as JSONL or CSV, whole or not at all."""
 
 import csv
+import errno
 import json
 import os
 import secrets
@@ -16,6 +17,7 @@ from ecpec_jax.data.columns import COLUMN_ROLES, PREDICTION_FIELDS, plain_name
 from ecpec_jax.data.record import Conversation, Utterance
 from ecpec_jax.errors import EcpecError
 
+_WRITE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 _OUR_COLUMNS = (*COLUMN_ROLES, *PREDICTION_FIELDS)
 _TURN_NAMES = frozenset(map(plain_name, _OUR_COLUMNS))
 _CONVERSATION_NAMES = frozenset(("id", "utterances"))
@@ -35,16 +37,21 @@ def atomic_output(path: str | Path, inputs: Sequence[Path] = ()) -> Iterator[Tex
     """A UTF-8 file that takes the place of `path` if the block ends well. The destination is checked on entry."""
     target = Path(os.path.realpath(os.path.expanduser(path)))  # write through a link, not over it
     partial = target.parent / f".ecpec-{secrets.token_hex(6)}.partial"
+    in_block = False
     try:
         _check_destination(path, target, inputs)
         with partial.open("x", encoding="utf-8", errors="backslashreplace", newline="") as output:
             if target.exists():
                 shutil.copymode(target, partial)
+            in_block = True
             yield output
+            in_block = False
             output.flush()
             os.fsync(output.fileno())
         partial.replace(target)
     except OSError as error:
+        if in_block and error.errno not in _WRITE_ERRORS:  # the caller's own work failed, not this file
+            raise
         raise EcpecError(f"{path} cannot be written: {error.strerror or error}") from error
     finally:
         if os.path.exists(partial):

@@ -49,6 +49,8 @@ def test_encodings(tmp_path, encoding):
         "Transcript, March\n\n" + TABLE,
         TABLE.replace("conversation,turn,speaker,text", "Dialogue ID,TURN,Role, Utterance ").replace("anger", "Anger"),
         TABLE.replace("conversation", "id"),
+        TABLE.replace("joy", "ＪＯＹ."),
+        TABLE + "Total,4,,,,\n",
         TABLE.replace(",1\n", ",1.0\n"),
     ],
 )

@@ -78,6 +78,16 @@ def test_speakers_who_speak_once(tmp_path):
     assert [turn.speaker for turn in conversation.utterances] == ["Operator", "Ana", "bo", "Cy"]
 
 
+@pytest.mark.parametrize("name", ["Li, Bo", "Ana (she/her)", "SPEAKER_01", "Mum 💕", "+44 7700 900123", "राधा", "小王"])
+def test_speakers_names(tmp_path, name):
+    assert turns(read_one(tmp_path, f"{name}: Hi.\nBo: Bye.\n")) == [(name, "Hi."), ("Bo", "Bye.")]
+
+
+def test_characters_that_do_not_show(tmp_path):
+    text = "\x1b[32mJose\u0301:\x1b[0m Hi\xa0there.\n\u200e[10:15] Bo: Bye.\n"
+    assert turns(read_one(tmp_path, text)) == [("José", "Hi there."), ("Bo", "Bye.")]
+
+
 def test_a_long_transcript(tmp_path):
     assert len(read_one(tmp_path, "A: one\nB: two\n" * 2500)) == 5000
 

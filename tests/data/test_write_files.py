@@ -64,7 +64,7 @@ def test_correcting_a_prediction_in_a_spreadsheet(tmp_path):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-2+3", "- hi", "@SUM(A1)", "'=x", "''-x", "'tis", "＝1"])
 def test_no_cell_runs_as_a_formula(tmp_path, text):
-    conversation = Conversation(text, (Utterance(1, text, text, text.lower(), extra={text: text, "n": "\t=1"}),))
+    conversation = Conversation(text, (Utterance(1, text, text, "=joy", extra={text: text, "n": "\t=1"}),))
     path = tmp_path / "out.csv"
     write([conversation], path)
     (row,) = rows_of(path)
