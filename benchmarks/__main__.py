@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmarks.growth import measure_growth
 from benchmarks.job import Job
 from benchmarks.processes import Call, Failed
 from benchmarks.rows import ROWS, run_row
 from benchmarks.tables import format_results
 
 _DEFAULT = [name for name, row in ROWS.items() if row.by_default]
-_ON_REQUEST = [name for name in ROWS if name not in _DEFAULT]
+_ON_REQUEST = [name for name in ROWS if name not in _DEFAULT] + ["growth"]
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -40,7 +41,10 @@ def _run(job: Job, names: Sequence[str]) -> dict[str, Any]:
     results: dict[str, Any] = {"machine": machine, "synthetic": job.synthetic, "quick": job.quick, "rows": []}
     for number, name in enumerate(names, 1):
         print(f"[{number}/{len(names)}] {name}", file=sys.stderr)
-        results["rows"] += run_row(job, name, machine["peak_flops"])
+        if name == "growth":
+            results["growth"] = measure_growth(job)
+        else:
+            results["rows"] += run_row(job, name, machine["peak_flops"])
     return results
 
 
@@ -54,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(error, file=sys.stderr)
             return 1
     print(json.dumps(results, indent=2) if arguments.json else format_results(results))
-    return any("error" in each for each in results["rows"])
+    return any("error" in each for each in [*results["rows"], results.get("growth", {})])
 
 
 if __name__ == "__main__":

@@ -20,6 +20,13 @@ def encoder_folder(job: Job) -> Path:
     return job.scratch / "encoder"
 
 
+def model_folder(job: Job) -> Path | None:
+    """The unified model's. None is the shipped one."""
+    if job.model:
+        return Path(job.model)
+    return job.scratch / "untrained" if job.synthetic else None
+
+
 def prepare_encoder(job: Job) -> None:
     synthetic.write_encoder(encoder_folder(job), tiny=job.quick)
 

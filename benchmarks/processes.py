@@ -31,10 +31,10 @@ class Call(NamedTuple):
         module, function = self.target.split(":")
         return getattr(importlib.import_module(f"benchmarks.{module}"), function)(job, *self.arguments)
 
-    def apart(self, job: Job) -> Any:
-        """In a new process, with an empty cache of compiled programs."""
+    def apart(self, job: Job, cache: str | None = None) -> Any:
+        """In a new process, with an empty cache of compiled programs unless one is given."""
         job.leave("call", (self, job))
-        process = run_python(["-m", "benchmarks.worker", str(job.scratch)], new_cache(job))
+        process = run_python(["-m", "benchmarks.worker", str(job.scratch)], cache or new_cache(job))
         result = job.take("result")
         if isinstance(result, Measurement):
             result.seconds = result.seconds or process.seconds

@@ -4,6 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 _COMPARISON_COLUMNS = ("work", "peer", "our time", "its time", "ratio", "target", "our compile time")
+_GROWTH_COLUMNS = (
+    "conversations",
+    "turns in each",
+    "through",
+    "time",
+    "of which compiling",
+    "for ten times the input (at most 12x)",
+    "memory",
+)
 _COST_COLUMNS = ("our memory", "its memory", "our share of the limit")
 
 
@@ -45,6 +54,25 @@ def _comparison(result: dict[str, Any]) -> list[str]:
     ]
 
 
+def _growth(growth: dict[str, Any]) -> list[str]:
+    if "error" in growth:
+        return [f"Growth failed: {growth['error']}"]
+    lines = [
+        [
+            f"{each['conversations']:,}",
+            f"{each['turns']:,}",
+            each["through"],
+            _time(each["measured"]["seconds"]),
+            _time(each["measured"]["compile_seconds"]),
+            f"{each['per_tenfold']:.1f}x" if each["per_tenfold"] else "",
+            _memory(each["measured"]),
+        ]
+        for each in growth["sizes"]
+    ]
+    counts = ", ".join(f"{each['programs']} after call {each['calls']}" for each in growth["loop"])
+    return [_table(_GROWTH_COLUMNS, lines), f"Programs compiled by `predict` in a loop over varied lengths: {counts}."]
+
+
 def _setting(results: dict[str, Any]) -> str:
     machine = results["machine"]
     limits = " and ".join(f"{flops / 1e9:,.0f} GFLOP/s in {name}" for name, flops in machine["peak_flops"].items())
@@ -62,4 +90,6 @@ def format_results(results: dict[str, Any]) -> str:
     parts = []
     if results["rows"]:
         parts.append(_table(_COMPARISON_COLUMNS + _COST_COLUMNS, [_comparison(each) for each in results["rows"]]))
+    if "growth" in results:
+        parts += _growth(results["growth"])
     return "\n\n".join([*parts, _setting(results)])

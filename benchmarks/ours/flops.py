@@ -7,6 +7,7 @@ import numpy as np
 from flax import traverse_util
 
 from ecpec_jax.batching.examples import Example
+from ecpec_jax.layers.transformer import Architecture
 
 
 def _kernels(weights: Any) -> Iterator[tuple[str, int]]:
@@ -37,3 +38,22 @@ def word_model_flops(weights: Any, examples: Sequence[Example], settings: dict[s
         return 3 - reads_vectors if training else 1
 
     return float(sum(2 * size * uses(path) * passes(path) for path, size in _kernels(weights)))
+
+
+def _layer_flops(architecture: Architecture, lengths: np.ndarray) -> tuple[float, float]:
+    """One layer's dense products and its attention's, over sequences of these lengths."""
+    size, lengths = architecture.size, lengths.astype(float)
+    return 2 * size * (4 * size + 2 * architecture.feed_forward) * lengths.sum(), 4 * size * (lengths**2).sum()
+
+
+def encoder_flops(architecture: Architecture, lengths: np.ndarray) -> float:
+    """The head is left out here and below: it is about a thousandth of the encoder."""
+    return float(architecture.layers * sum(_layer_flops(architecture, lengths)))
+
+
+def fine_tuning_flops(architecture: Architecture, lengths: np.ndarray, adapters: Any) -> float:
+    """A frozen product has only its input's gradient, and the lowest layer's first product not even that."""
+    dense, attention = _layer_flops(architecture, lengths)
+    adapter_weights = sum(size for _, size in _kernels(adapters))
+    per_token = 3 * 2 * adapter_weights - 2 * 3 * architecture.size**2
+    return float(len(adapters) * (2 * dense + 3 * attention) + per_token * lengths.sum())

@@ -22,19 +22,19 @@ def job(tmp_path_factory):
     torch.set_flush_denormal(False)
 
 
-def run_ours(job, row):
-    for call in (*row.prepare, row.ours):
-        call.here(job)
-
-
-@pytest.mark.parametrize("part", ["epoch", "predict"])
-@pytest.mark.parametrize("model", ["mtnecp", "joint_gcn", "joint_ecw"])
-def test_a_twin_gives_our_result_and_is_refused_with_other_weights(job, model, part):
+@pytest.mark.parametrize("name", [name for name in ROWS if name.endswith(("_epoch", "_predict", "_step"))])
+def test_peers_give_our_result_and_are_refused_with_other_weights(job, name):
     from benchmarks.peers.parity import Mismatch
 
-    row = ROWS[f"{model}_{part}"]
-    run_ours(job, row)
-    row.peers[0].call.here(job)
+    row = ROWS[name]
+    if name == "unified_predict":
+        pytest.importorskip("onnx")
+        pytest.importorskip("onnxruntime")
+    for call in (*row.prepare, row.ours):
+        call.here(job)
+    for peer in row.peers:
+        for call in (*peer.prepare, peer.call):
+            call.here(job)
 
     reference = job.take("reference")
     job.leave("reference", reference._replace(weights=doubled(reference.weights)))
