@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -60,7 +61,14 @@ class ContextualFeed(Feed):
     """
 
     def __init__(
-        self, encoder: Pretrained, width: int, context: int, tuned_layers: int, mixed_layers: int, precision: str
+        self,
+        encoder: Pretrained,
+        width: int,
+        context: int,
+        tuned_layers: int,
+        mixed_layers: int,
+        precision: str,
+        speakers: bool = True,
     ) -> None:
         self._encoder, self._precision = encoder, runtime.resolve_precision(precision)
         self._architecture = spec = Architecture(**encoder.architecture)
@@ -72,7 +80,7 @@ class ContextualFeed(Feed):
         self._depth = max(spec.layers - tuned_layers, 0)
         self._mixed = min(mixed_layers, spec.layers, tuned_layers or spec.layers)
         self._adapters: dict[str, Any] = {}
-        self._training = True
+        self._training, self._speakers = True, speakers
 
     def _layer_weights(self, number: int) -> Any:
         weights = self._encoder.layer(number)
@@ -96,6 +104,11 @@ class ContextualFeed(Feed):
         return {"encoder": self._encoder.name, "fingerprint": self._encoder.fingerprint, "precision": self._precision}
 
     def dataset(self, conversations: Sequence[Conversation], labels: Sequence[str], previous: Previous) -> Dataset:
+        if not self._speakers:
+            conversations = [
+                replace(each, utterances=tuple(replace(turn, speaker=None) for turn in each.utterances))
+                for each in conversations
+            ]
         unread = super().dataset(conversations, labels, previous).examples
         texts = self._windows(conversations)
         examples = [example._replace(text=text) for example, text in zip(unread, texts, strict=True)]

@@ -48,4 +48,4 @@ def selected_pairs(turns: Turns) -> Array:
 
 def fixed_embeddings(count: int, size: int) -> np.ndarray:
     """Random position vectors that are never trained. RandomState's stream is the same in every NumPy."""
-    return np.random.RandomState(0).normal(0, 0.1, (count, size)).astype(np.float32)
+    return np.random.RandomState(0).normal(0, 1, (count, size)).astype(np.float32)

@@ -15,7 +15,6 @@ from ecpec_jax.layers.dropout import Dropout, Noise
 from ecpec_jax.layers.linear import Linear, matmul, uniform
 
 ADAPTED = ("query_key_value", "attention_output", "expand", "contract")
-ADAPTER_SCALE = 2.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,7 +73,7 @@ class Layer(nn.Module):
                 return outputs
             adapter = self.get_variable("adapters", name)
             narrow = matmul(inputs, adapter["down"], self.precision)
-            return outputs + matmul(ADAPTER_SCALE * narrow, adapter["up"], self.precision)
+            return outputs + matmul(narrow, adapter["up"], self.precision)
 
         attended = self_attention(adapted("query_key_value", 3 * spec.size, states), sequence, spec.heads)
         attended = Dropout(self.dropout)(adapted("attention_output", spec.size, attended), noise)
@@ -117,6 +116,6 @@ def fold_adapters(layer: Any, adapters: Any, precision: str) -> Any:
     for name in ADAPTED:
         kernel = layer[name]["kernel"]
         if adapters:
-            kernel += ADAPTER_SCALE * adapters[name]["down"] @ adapters[name]["up"]
+            kernel += adapters[name]["down"] @ adapters[name]["up"]
         folded[name] = {"kernel": kernel.astype(precision), "bias": layer[name]["bias"]}
     return folded

@@ -56,6 +56,7 @@ class JointEc(EcpecStage):
     teacher_forcing: float = 0.4  # the chance of gold candidates at each visit to a conversation
     position: Literal["rank", "distance"] = "rank"  # as published, or the signed distance between the two turns
     position_size: int = 100
+    position_scale: float = 0.1  # the standard deviation of the fixed random embeddings
     hidden: int = 100
 
     step: ClassVar[int] = 2
@@ -66,7 +67,7 @@ class JointEc(EcpecStage):
         words = Dropout(self.dropout)(batch.tokens.values, noise)
         utterances = AttentiveWords(self.word_hidden, self.precision, name="words")(words, batch)
         mask, chunks = candidate_pairs(turns), find_chunks(turns, self.chunk_size)
-        table = jnp.asarray(fixed_embeddings(_POSITIONS, self.position_size))
+        table = jnp.asarray(self.position_scale * fixed_embeddings(_POSITIONS, self.position_size))
         by_rank = self.position == "rank"
         outputs, decision = Outputs(mask), None
         if self.chunk_task:

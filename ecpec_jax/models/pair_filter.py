@@ -47,7 +47,7 @@ class PairFilter(WordStage):
             words = Dropout(self.dropout)(batch.tokens.values, noise)
             clauses = encoder(self.hidden, self.precision, name="encoder")(words, batch)
         reach = batch.turns.reach
-        table = fixed_embeddings(2 * _FARTHEST + 1, self.distance_size)
+        table = 0.1 * fixed_embeddings(2 * _FARTHEST + 1, self.distance_size)
         distances = jnp.asarray(table[offsets(reach).clip(-_FARTHEST, _FARTHEST) + _FARTHEST])
         return PairSoftmax(name="output")(clauses, reach, distances)
 

@@ -70,7 +70,9 @@ def latex(record: Record) -> str:
         for row in grid(record)
     )
     columns = "l" + "r" * (len(grid(record)[0]) - 1)
-    return "\n".join([rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"])
+    return "\n".join(
+        [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
+    )
 
 
 def plot(record: Record) -> Any:

@@ -105,7 +105,9 @@ def run_study(study: ConfigDict, name: str, workdir: str | Path, worker: str | N
                 config.train.reuse_step1 = str(first)
             train_and_evaluate(config, results_of(run).parent, quiet=True)
     if missing := sum(not results_of(run).exists() for run in runs):
-        return f"{missing} of {len(runs)} runs are other workers'. Once they are here, the same command writes the tables."
+        return (
+            f"{missing} of {len(runs)} runs are other workers'. Once they are here, the same command writes the tables."
+        )
     rows = [
         {
             "name": row.name,

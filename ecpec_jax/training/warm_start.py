@@ -39,11 +39,7 @@ def starting_point(source: str, step: Step) -> Callable[[Any], Any]:
     columns = _matching_columns(saved["labels"], step.stage.labels)
 
     def choose(path: tuple[Any, ...], fresh: Any, old: np.ndarray) -> np.ndarray:
-        if not any(part.key.startswith("category") for part in path):
-            return old
-        axis = 0 if path[-1].key == "category_embedding" else -1
-        known = (columns >= 0)[:, None] if axis == 0 else columns >= 0
-        return np.where(known, old.take(columns, axis=axis), fresh)
+        return np.where(columns >= 0, old[..., columns], fresh) if path[-2].key == "category" else old
 
     return lambda params: jax.tree_util.tree_map_with_path(choose, params, read_params(folder / "step1.safetensors"))
 
