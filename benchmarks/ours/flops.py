@@ -47,7 +47,7 @@ def _layer_flops(architecture: Architecture, lengths: np.ndarray) -> tuple[float
 
 
 def encoder_flops(architecture: Architecture, lengths: np.ndarray) -> float:
-    """The head is left out here and below: it is about a thousandth of the encoder."""
+    """The head is left out here and below: it is under a thousandth of the encoder."""
     return float(architecture.layers * sum(_layer_flops(architecture, lengths)))
 
 

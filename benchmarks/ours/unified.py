@@ -16,7 +16,6 @@ from benchmarks.ours.measuring import measure
 from ecpec_jax.batching.examples import Text
 from ecpec_jax.config import settings_of
 from ecpec_jax.evaluation.calibration import Decision
-from ecpec_jax.layers.transformer import ADAPTER_SCALE
 from ecpec_jax.step import Step
 from ecpec_jax.storage import System, save_system
 from ecpec_jax.text.hub import Pretrained
@@ -58,7 +57,6 @@ def _encoder_settings(step: Step) -> dict[str, Any]:
     return {
         **settings_of(step.stage),
         "encoder": step.feed.describe()["encoder"],
-        "adapter_scale": ADAPTER_SCALE,
         "categories": 1 + len(step.stage.labels),
     }
 
@@ -97,5 +95,5 @@ def fine_tune(job: Job) -> Measurement:
     job.leave("reference", stages.loss_reference(trainer, settings | _encoder_settings(step), exact.frozen))
     steps, lengths = len(trainer.plan[0]), _lengths([example.text for example in dataset.examples])
     flops = fine_tuning_flops(step.stage.architecture, lengths, trainer.state.params["adapters"])
-    note = f"{settings['batch_size']} conversations, {lengths.sum() / steps:,.0f} tokens"
+    note = f"{len(dataset.examples) / steps:.0f} conversations, {lengths.sum() / steps:,.0f} tokens"
     return dataclasses.replace(measured, seconds=measured.seconds / steps, flops=flops / steps, note=note)

@@ -34,7 +34,6 @@ class AdaptedLinear(nn.Module):
     def __init__(self, frozen: dict[str, np.ndarray], settings: dict[str, Any], dtype: torch.dtype) -> None:
         super().__init__()
         inputs, outputs = frozen["kernel"].shape
-        self.scale = settings["adapter_scale"]
         self.register_buffer("weight", torch.tensor(frozen["kernel"].T, dtype=dtype).contiguous())
         self.register_buffer("bias", torch.tensor(frozen["bias"], dtype=dtype))
         self.down = nn.Parameter(torch.zeros(inputs, settings["adapter_rank"]))
@@ -42,7 +41,7 @@ class AdaptedLinear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         inputs = inputs.to(self.weight.dtype)
-        return torch.addmm(F.linear(inputs, self.weight, self.bias), inputs @ self.down, self.up, alpha=self.scale)
+        return torch.addmm(F.linear(inputs, self.weight, self.bias), inputs @ self.down, self.up)
 
 
 class AdaptedLayer(nn.Module):

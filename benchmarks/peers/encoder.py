@@ -44,7 +44,7 @@ class LastLayers(nn.Module):
         for layer_name, layer_adapters in adapters.items():
             layer = self.model.encoder.layer[int(layer_name.removeprefix("layer_"))]
             for name, adapter in layer_adapters.items():
-                change = settings["adapter_scale"] * torch.tensor(adapter["up"].T) @ torch.tensor(adapter["down"].T)
+                change = torch.tensor(adapter["up"].T) @ torch.tensor(adapter["down"].T)
                 for path, part in zip(_ADAPTED[name], change.chunk(len(_ADAPTED[name])), strict=True):
                     layer.get_submodule(path).weight.add_(part)
 

@@ -96,7 +96,9 @@ class JointEcw(Twin):
         sizes = (2 * settings["word_hidden"], settings["position_size"], settings["hidden"])
         self.words = AttentiveWords(vector_size, settings["word_hidden"])
         self.chunk_filter, self.pair_filter = MatchClassifier(*sizes, hints=0), MatchClassifier(*sizes, hints=1)
-        positions = np.random.RandomState(0).normal(0, 0.1, (_POSITIONS, settings["position_size"]))
+        positions = np.random.RandomState(0).normal(
+            0, settings["position_scale"], (_POSITIONS, settings["position_size"])
+        )
         self.register_buffer("positions", torch.tensor(positions, dtype=torch.float32))
         self.positive_rates = [0.5, 0.5]
 

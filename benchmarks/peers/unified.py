@@ -42,12 +42,6 @@ class Head(nn.Module):
         self.as_emotion, self.as_cause = nn.Linear(hidden, 2 * pair_hidden), nn.Linear(hidden, 2 * pair_hidden)
         self.relations = nn.Parameter(torch.zeros(2 * self.reach + 1, 3, pair_hidden))
         self.pair = nn.Linear(pair_hidden, 1)
-        self.emotion_inputs, self.row_interaction = settings.get("emotion_inputs"), settings.get("row_interaction")
-        if self.emotion_inputs:
-            self.category_embedding = nn.Parameter(torch.zeros(categories, hidden))
-        if self.row_interaction:
-            self.again, self.rivals = nn.Linear(pair_hidden, pair_hidden), nn.Linear(pair_hidden, pair_hidden)
-            self.revision = nn.Linear(pair_hidden, 1)
 
     def forward(self, features: Tensor, turns: Turns) -> tuple[Tensor, Tensor, Tensor]:
         """[conversations, turns, layers, size] -> logits of the category, of being a cause, and of the band's pairs."""
@@ -55,19 +49,11 @@ class Head(nn.Module):
         changes = F.one_hot(_speaker_relation(turns, _NEARBY), 3).flatten(2)
         own = _gelu(self.input(torch.cat([self.drop(mixed), changes], -1)))
         states = self.drop(own + over_turns(self.lstm, self.drop(own), turns))
-        category, cause = self.category(states), self.cause(states)[..., 0]
-        if self.emotion_inputs:
-            states = states + category.detach().softmax(-1) @ self.category_embedding
         as_emotion, query = self.as_emotion(states)[:, :, None].chunk(2, -1)
         as_cause, key = band(self.as_cause(states), self.reach).chunk(2, -1)
         kinds = _speaker_relation(turns, self.reach) + 3 * torch.arange(2 * self.reach + 1, device=features.device)
         pairs = _gelu(as_emotion + as_cause + query * key + F.embedding(kinds, 3 * self.relations.flatten(0, 1)))
-        pair = self.pair(pairs)[..., 0]
-        if self.row_interaction:
-            likeliest = pair.masked_fill(~band(turns.mask, self.reach), -1e9).softmax(-1)
-            rivals = self.rivals(likeliest[:, :, None] @ pairs)
-            pair = pair + self.revision(_gelu(self.again(pairs) + rivals))[..., 0]
-        return category, cause, pair
+        return self.category(states), self.cause(states)[..., 0], self.pair(pairs)[..., 0]
 
 
 class Unified(Twin):
@@ -79,8 +65,7 @@ class Unified(Twin):
         for number in sorted(int(name.removeprefix("layer_")) for name in tuned):
             layer = AdaptedLayer(encoder.layer(number), encoder.architecture, settings, self.dtype)
             self.adapters[f"layer_{number}"] = layer
-        for number in range(settings["heads"]):
-            self.add_module(f"head_{number}", Head(settings, encoder.architecture["size"]))
+        self.head = Head(settings, encoder.architecture["size"])
 
     def collate(self, examples: Sequence[Example]) -> tuple[Turns, Tokens]:
         return collate_turns(examples), collate_tokens(examples)
@@ -102,15 +87,12 @@ class Unified(Twin):
         gold_rows = band(turns.mask, reach) & (turns.emotion > 0)[..., None]
         gold = gold_rows.new_zeros(*turns.mask.shape, 2 * reach + 3)  # pairs out of reach land in a spare slot
         gold[row, emotion, (cause - emotion).clamp(-reach - 1, reach + 1) + reach + 1] = True
-        target, losses = turns.emotion.masked_fill(~turns.mask, -100).flatten(), []
-        for number in range(settings["heads"]):
-            category, is_cause, pair = self.get_submodule(f"head_{number}")(features, turns)
-            losses.append(
-                F.cross_entropy(category.flatten(0, 1), target)
-                + settings["cause_weight"] * binary_loss(is_cause, turns.is_cause, turns.mask)
-                + settings["pair_weight"] * binary_loss(pair, gold[..., 1:-1], gold_rows)
-            )
-        return torch.stack(losses).mean()
+        category, is_cause, pair = self.head(features, turns)
+        return (
+            F.cross_entropy(category.flatten(0, 1), turns.emotion.masked_fill(~turns.mask, -100).flatten())
+            + settings["cause_weight"] * binary_loss(is_cause, turns.is_cause, turns.mask)
+            + settings["pair_weight"] * binary_loss(pair, gold[..., 1:-1], gold_rows)
+        )
 
 
 def fine_tune(job: Job, precision: str) -> Measurement:
