@@ -30,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="ecpec", description="Finds which turns show an emotion, and which turns caused it.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    reader = argparse.ArgumentParser(add_help=False)
+    reader = _Parser(add_help=False)
     reading = reader.add_argument_group("reading, where a file's name and content do not tell")
     reading.add_argument("--format", choices=FORMATS)
     reading.add_argument("--encoding", help="such as cp1252 or gb18030")
@@ -135,7 +135,7 @@ def _score(arguments: argparse.Namespace) -> None:
             lines.append("Pair F1 {f1:.2f}, 95% interval {low:.2f} to {high:.2f}".format(**tests["interval"]))
         if arguments.compare:
             tests["comparison"] = significance.paired_comparison(gold, predicted, read(arguments.compare))
-            template = "Pair F1 {f1_a:.2f} against {f1_b:.2f}: {difference:+.2f} ({low:+.2f} to {high:+.2f}), p = {p_value:.4f}"
+            template = "Pair F1 is {difference:+.2f} from the other's ({low:+.2f} to {high:+.2f}), p = {p_value:.4f}"
             lines.append(template.format(**tests["comparison"]))
     print(json.dumps(scores | tests, indent=2) if arguments.json else "\n".join(lines))
 

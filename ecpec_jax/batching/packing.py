@@ -29,7 +29,7 @@ class Shape(NamedTuple):
 
     def rounded(self, bits: int) -> "Shape":
         """Rounded up to sizes with that many significant bits, so that similar batches share a program."""
-        return Shape(*(round_up(size, bits) for size in self[:3]), self.token_width)
+        return Shape(*(round_up(size, bits) for size in self))._replace(token_width=self.token_width)
 
     def for_devices(self, devices: int) -> "Shape":
         return self._replace(

@@ -18,11 +18,11 @@ _ZERO, _ONE, _BOTH = np.zeros(1, np.int32), np.ones(1, np.int32), np.ones((1, 2)
 
 
 def _sentence(first: list[int], second: list[int], is_emotion: bool, is_cause: bool) -> Example:
-    size = len(first) + len(second)
-    place = np.arange(size, dtype=np.int32)
+    ids = np.array(first + second, np.int32)
+    place = np.arange(len(ids))
     text = Text(
-        np.array([size]), np.array(first + second, np.int32), np.int32(place == 0), np.int32(place >= len(first))
-    )  # type: ignore[arg-type]
+        np.array([len(ids)]), ids, owner=(place == 0).astype(np.int32), kind=(place >= len(first)).astype(np.int32)
+    )
     return Example(_ONE if is_emotion else _ZERO, _ZERO, _SELF_LINK if is_cause else _NO_LINK, _BOTH, text)
 
 

@@ -1,6 +1,7 @@
 """A BiLSTM over rows that each hold several sequences, with the state reset between them."""
 
 import functools
+from typing import Any
 
 import chex
 import flax.linen as nn
@@ -11,7 +12,7 @@ from jax import Array, lax
 
 from ecpec_jax.layers.linear import matmul, outer_sum, product, uniform
 
-Arrays = tuple[Array, ...]
+Arrays = Any  # a tuple of them
 
 
 def continues(sequence: Array, reverse: bool = False) -> Array:
@@ -24,13 +25,14 @@ def _forward(reverse: bool, precision: str, drive: Array, keep: Array, kernel: A
     """drive [steps, rows, 4 * hidden] is the inputs' share of the gates; keep [steps, rows, 1] is 0 at a reset."""
     hidden = kernel.shape[0]
     # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2, so one pass of tanh gives the input, forget, cell and output gates.
-    scale = np.repeat(np.float32([0.5, 0.5, 1, 0.5]), hidden)  # type: ignore[arg-type]
+    scale = np.array([0.5, 0.5, 1, 0.5], np.float32).repeat(hidden)
     weights = kernel.astype(precision)
 
     def step(state: Arrays, inputs: Arrays) -> tuple[Arrays, Arrays]:
         output, cell = state[0] * inputs[1], state[1] * inputs[1]
         gates = jnp.tanh((inputs[0] + product(output, weights, precision)) * scale) * scale + (1 - scale)
-        admit, forget, proposal, emit = jnp.split(gates := lax.optimization_barrier(gates), 4, axis=-1)
+        gates = lax.optimization_barrier(gates)  # or XLA computes them again for each use
+        admit, forget, proposal, emit = jnp.split(gates, 4, axis=-1)
         new_cell = forget * cell + admit * proposal
         squashed = jnp.tanh(new_cell)
         return (emit * squashed, new_cell), (emit * squashed, output, gates, cell, squashed)

@@ -71,7 +71,7 @@ class Layer(nn.Module):
             outputs = linear(name, size)(inputs)
             if not self.has_variable("adapters", name):
                 return outputs
-            adapter = self.get_variable("adapters", name)
+            adapter: Any = self.get_variable("adapters", name)
             narrow = matmul(inputs, adapter["down"], self.precision)
             return outputs + matmul(narrow, adapter["up"], self.precision)
 

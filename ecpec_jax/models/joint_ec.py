@@ -60,6 +60,7 @@ class JointEc(EcpecStage):
     hidden: int = 100
 
     step: ClassVar[int] = 2
+    calibrated: ClassVar[bool] = True  # the weighted loss inflates the scores, so 0.5 is no natural threshold
 
     @nn.compact
     def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:

@@ -51,7 +51,7 @@ class Head(nn.Module):
         features = jax.nn.standardize(features.astype(jnp.float32))
         # The factors on `mix` and `relations` let these few numbers move as fast as the matrices do.
         mix = jax.nn.softmax(10 * self.param("mix", nn.initializers.zeros, features.shape[2:3]))
-        mixed = sum(mix[layer] * features[:, :, layer] for layer in range(features.shape[2]))
+        mixed = (features * mix[:, None]).sum(axis=2)
         changes = jax.nn.one_hot(speaker_relation(turns, 2), 3).reshape(*turns.mask.shape, -1)
         own = nn.gelu(Linear(self.hidden, name="input")(jnp.concatenate([drop(mixed), changes], axis=-1)))
         states = drop(own + BiLstm(self.hidden // 2, name="lstm")(drop(own), turns.conversation))

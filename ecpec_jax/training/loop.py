@@ -149,9 +149,9 @@ def fit(job: Job) -> Outcome:
                     checkpoints.save(epoch + 1, (trainer.state, kept), {"history": list(history)})
                     saved_at = time.monotonic()
     step.params = kept["valid"]
-    if step.stage.calibrated:
+    scores = evaluate(step, job.valid, fit=True)[0]
+    if scores[0].pair_given_emotion is not None:
         conversations = job.valid.conversations
-        scores = evaluate(step, job.valid, fit=True)[0]
         given = [with_given_emotions(*each) for each in zip(scores, conversations, strict=True)]
         step.decision_given_emotions = choose_decision(conversations, given)
     published = _best(history, "published") if job.published_test else None
@@ -165,7 +165,8 @@ def _best(history: list[dict[str, Any]], name: str) -> dict[str, Any]:
 
 
 def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
-    step, started, losses = job.trainer.step, time.perf_counter(), []
+    step, started = job.trainer.step, time.perf_counter()
+    losses: list[float] = []
     for loss in job.trainer.run_epoch(epoch):
         if not math.isfinite(loss):
             raise EcpecError(

@@ -41,16 +41,16 @@ class Scored:
     def report(self) -> dict[str, Any]:
         gold, decision = self.conversations, self.model.decision()
         predicted = self.decoded(decision)
-        report = {**score(gold, predicted), "no_text_rule": score(gold, no_text_rule(gold))["pair"]}
-        extras = {"details": details(gold, predicted)}
-        if self.model.system.steps[-1].stage.calibrated:
+        report: dict[str, Any] = {**score(gold, predicted), "no_text_rule": score(gold, no_text_rule(gold))["pair"]}
+        report["details"] = details(gold, predicted)
+        if self.scores[0].pair_given_emotion is not None:
             given = Scored(
                 self.model, gold, [with_given_emotions(*each) for each in zip(self.scores, gold, strict=True)]
             )
-            extras["details"]["pair_given_emotions"] = score(gold, given.decoded(self.model.decision(True)))["pair"]
+            report["details"]["pair_given_emotions"] = score(gold, given.decoded(self.model.decision(True)))["pair"]
             raw, is_pair = considered_pairs(gold, self.scores)
-            return {**report, **extras, "calibration_error": calibration_error(decision.calibrate(raw), is_pair)}
-        return {**report, **extras}
+            report["calibration_error"] = calibration_error(decision.calibrate(raw), is_pair)
+        return report
 
 
 def score_run(model: Model, data: Data) -> tuple[dict[str, Any], list[Conversation]]:
