@@ -3,7 +3,7 @@
 import csv
 import re
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -59,8 +59,21 @@ def grid(record: Record) -> list[list[str]]:
     return [header, *([row[column] for column in columns] for row in rows)]
 
 
-def markdown(record: Record) -> str:
-    header, *rows = ([re.sub(r"[|<]", r"\\\g<0>", cell) for cell in row] for row in grid(record))
+def details_grid(record: Record) -> list[list[str]]:
+    """The finer scores of models that name emotions, as means: a column for each row of the study."""
+    rows = [row for row in record["rows"] if "details" in row["runs"][0]]
+    names = dict.fromkeys(name for row in rows for name in row["runs"][0]["details"])
+
+    def mean(row: Record, name: str) -> str:
+        values = [run["details"][name] for run in row["runs"] if name in run["details"]]
+        return f"{statistics.mean(values):.1f}" if values else ""
+
+    body = [[name.replace("_", " "), *(mean(row, name) for row in rows)] for name in names]
+    return [["", *(row["name"] for row in rows)], *body]
+
+
+def markdown(record: Record, cells: Callable[[Record], list[list[str]]] = grid) -> str:
+    header, *rows = ([re.sub(r"[|<]", r"\\\g<0>", cell) for cell in row] for row in cells(record))
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] + ["---:"] * (len(header) - 1), *rows])
 
 

@@ -26,6 +26,7 @@ class Row:
     overrides: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     paper: float | None = None  # the published figure, to show beside ours
     x: float | None = None  # in a sweep, the value that is varied; rows of one name make one line of the plot
+    corpus: str | None = None  # of a run on several corpora, the one to show, with its own validation threshold
 
 
 def make_study(
@@ -113,7 +114,7 @@ def run_study(study: ConfigDict, name: str, workdir: str | Path, worker: str | N
             "name": row.name,
             "paper": row.paper,
             "x": row.x,
-            "runs": [_summary(run.config, folder.read_json(results_of(run)), study) for run in runs if run.row is row],
+            "runs": [_summary(run, folder.read_json(results_of(run)), study) for run in runs if run.row is row],
         }
         for row in study.rows
     ]
@@ -124,7 +125,7 @@ def run_study(study: ConfigDict, name: str, workdir: str | Path, worker: str | N
     return tables.markdown(record)
 
 
-def _summary(config: ConfigDict, results: dict[str, Any], study: ConfigDict) -> dict[str, Any]:
+def _summary(run: _Run, results: dict[str, Any], study: ConfigDict) -> dict[str, Any]:
     """The few numbers of a run that its table needs."""
 
     def f1(scores: Mapping[str, Any]) -> float:
@@ -133,13 +134,26 @@ def _summary(config: ConfigDict, results: dict[str, Any], study: ConfigDict) -> 
 
     on_test = study.split == "test"
     scores = results if on_test else results["steps"][-1]["valid"]
-    published = results["as_published"] if on_test else None
+    if on_test and run.row.corpus:
+        if run.row.corpus not in results.get("corpora", {}):
+            raise EcpecError(
+                f"the row {run.row.name!r} shows {run.row.corpus}, which is not one of several it trains on"
+            )
+        scores = results["corpora"][run.row.corpus]
+        scores = scores | {"pair": scores.get("pair_own_threshold", scores["pair"])}
+    published = results["as_published"] if on_test and not run.row.corpus else None
+    details = {name: round(each["f1"], 2) for name, each in scores.get("details", {}).items()}
     return {
-        "seed": config.seed,
-        "fold": config.data.fold,
+        "seed": run.config.seed,
+        "fold": run.config.data.fold,
         "f1": f1(scores),
         "as_published": f1(published) if published and (study.measure == "turns" or "pair" in published) else None,
         **{task: [round(each, 2) for each in scores[task].values()] for task in tables.TASKS if task in scores},
-        "no_text_rule": round(results["no_text_rule"]["f1"], 2) if on_test else None,
+        "no_text_rule": round(scores["no_text_rule"]["f1"], 2) if on_test else None,
         "bound": results["bound"],
+        **(
+            {"details": details | {"calibration_error": round(scores["calibration_error"], 2)}}
+            if "calibration_error" in scores
+            else {}
+        ),
     }
