@@ -121,7 +121,11 @@ def override(config: ConfigDict, overrides: Mapping[str, Any]) -> ConfigDict:
         pending = own
     if (model := pending.pop("model.name", None)) not in (None, config.get("model", {}).get("name")):
         step2 = config.step2.to_dict()
+        usual = override(make_config(config.model.name, step2["name"]), {"train.epochs": config.train.epochs})
         _set_model(config, model)
+        if "train.epochs" in pending and step2.get("epochs", 0) == usual.step2.get("epochs"):
+            del step2["epochs"]  # it was never set, so it goes on following train.epochs
+            _set_step2(config, step2["name"])
         config.step2.update(step2)
     if (step2 := pending.pop("step2.name", None)) not in (None, config.get("step2", {}).get("name")):
         _set_step2(config, step2)
@@ -157,7 +161,7 @@ def _convert(key: str, value: Any, current: Any) -> Any:
 def check_config(config: ConfigDict) -> None:
     """Refuses keys that nothing reads, as a typing slip in a config file makes, and values that cannot work."""
     known = dict(flatten(make_config(config.model.name, config.step2.name)))
-    for key, value in flatten(config):
+    for key, value in sorted(flatten(config), key=lambda item: item[0].startswith("step2.")):
         if key not in known:
             raise _unknown_key(key, known)
         if isinstance(value, bool | str):
@@ -168,6 +172,8 @@ def check_config(config: ConfigDict) -> None:
             raise EcpecError(
                 f"{key} is {value}, and must be " + (f"at least {low}" if value < low else f"from {low} to {high}")
             )
+    if "lambda_cause" not in config.model and config.model.get("lambda_emotion", 0) > 1:
+        raise EcpecError(f"model.lambda_emotion is {config.model.lambda_emotion}, and must be from 0 to 1")
     for name in ("model", "step2") if config.step2.name != "none" else ("model",):
         for field in dataclasses.fields(STAGES[config[name].name]):
             choices = typing.get_args(field.type)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import flax.errors
 import numpy as np
 
 from ecpec_jax.batching.examples import Scores
@@ -59,7 +60,12 @@ class Model:
         """Uncalibrated probabilities, for conversations that each have a turn. `foreign` counts unreadable turns."""
         scores: list[Scores] = []
         for step in self.system.steps if conversations else ():
-            scores = step.score(step.dataset(conversations, scores or None), scores or None)
+            try:
+                scores = step.score(step.dataset(conversations, scores or None), scores or None)
+            except (flax.errors.ScopeParamShapeError, flax.errors.ScopeParamNotFoundError) as error:
+                raise EcpecError(
+                    f"model.json is damaged: the settings of {step.name} do not fit its weights"
+                ) from error
         foreign = Counter() if foreign is None else foreign
         readable = [self._readable(conversation, foreign) for conversation in conversations]
         return list(map(only_turns, self._last.paired(scores), readable))

@@ -101,7 +101,7 @@ def read_description(folder: Path) -> dict[str, Any]:
             file = folder / Path(name).name
             if not file.is_file() or _sha256(file) != checksum:
                 raise EcpecError(f"{file} is missing or damaged: its SHA-256 is not the one in model.json")
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise EcpecError(f"{path} is damaged: {type(error).__name__}: {error}") from error
     return description
 

@@ -69,7 +69,11 @@ class Pretrained:
 
     @functools.cached_property
     def tokenizer(self) -> tokenizers.Tokenizer:
-        tokenizer = tokenizers.Tokenizer.from_file(str(_fetch(self.name, "tokenizer.json")))
+        path = _fetch(self.name, "tokenizer.json")
+        try:
+            tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes())
+        except ValueError as error:
+            raise EcpecError(f"{path} is damaged ({error}); delete it to fetch it again") from error
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text

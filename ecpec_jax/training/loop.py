@@ -32,6 +32,7 @@ _STEPS_A_SHAPE = 300  # a shorter run does not win back another compilation
 _NO_PAIRS = np.zeros((0, 1))
 
 _copy = jax.jit(lambda tree: jax.tree.map(jnp.copy, tree))
+_all_finite = jax.jit(lambda tree: jnp.stack([jnp.isfinite(leaf).all() for leaf in jax.tree.leaves(tree)]).all())
 
 
 class Split(NamedTuple):
@@ -176,6 +177,8 @@ def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
         losses.append(loss)
         bar.update()
     step.params = job.trainer.state.weights
+    if not _all_finite(step.params):  # no loss has seen the last update
+        raise EcpecError(f"the weights of {step.name} became nan in epoch {epoch + 1}: try a lower learning rate")
     _, valid = evaluate(step, job.valid, fit=True)
     merit = valid["pair"]["f1"] if step.stage.finds_pairs else (valid["emotion"]["f1"] + valid["cause"]["f1"]) / 2
     line = {"model": step.name, "epoch": epoch + 1, "loss": float(np.mean(losses)), "valid_merit": merit}
