@@ -120,13 +120,12 @@ def override(config: ConfigDict, overrides: Mapping[str, Any]) -> ConfigDict:
         config.overrides = (*config.overrides, *pending.items())
         pending = own
     if (model := pending.pop("model.name", None)) not in (None, config.get("model", {}).get("name")):
-        step2 = config.step2.to_dict()
-        usual = override(make_config(config.model.name, step2["name"]), {"train.epochs": config.train.epochs})
+        usual = make_config(config.model.name, config.step2.name)
+        usual.train.epochs = config.train.epochs
+        chosen = {key: value for key, value in config.step2.items() if value != usual.step2.get(key)}
         _set_model(config, model)
-        if "train.epochs" in pending and step2.get("epochs", 0) == usual.step2.get("epochs"):
-            del step2["epochs"]  # it was never set, so it goes on following train.epochs
-            _set_step2(config, step2["name"])
-        config.step2.update(step2)
+        _set_step2(config, config.step2.name)
+        config.step2.update(chosen)
     if (step2 := pending.pop("step2.name", None)) not in (None, config.get("step2", {}).get("name")):
         _set_step2(config, step2)
     known = dict(flatten(config))

@@ -64,6 +64,8 @@ def save_system(system: System, sections: list[dict[str, Any]], run: Path) -> No
         "files": files,
     }
     (folder / "model.json").write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+    for name in files:  # safetensors writes for the owner alone, whatever the umask
+        shutil.copymode(folder / "model.json", folder / name)
 
 
 def find_model(run: str | Path | None) -> Path:

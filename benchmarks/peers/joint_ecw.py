@@ -58,8 +58,8 @@ def find_matches(examples: Sequence[Example], settings: dict[str, Any]) -> tuple
     chunk_target = np.bincount(chunk_of_pair, target, len(members)) > 0
 
     def placed(ranks: np.ndarray, kept: Any) -> tuple[np.ndarray, np.ndarray]:
-        positions = ranks if settings["position"] == "rank" else cause - emotion
-        return np.unique(positions[kept] % _POSITIONS, return_inverse=True)[::-1]
+        in_window = ranks - ranks[np.repeat(np.cumsum(counts) - counts, counts)]
+        return np.unique(in_window[kept] % _POSITIONS, return_inverse=True)[::-1]
 
     pairs = Matches(emotion, cause, target, *placed(rank, slice(None)))
     chunks = Matches(emotion[opens_chunk], members, chunk_target, *placed(rank // size, opens_chunk))

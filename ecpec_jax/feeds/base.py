@@ -51,6 +51,9 @@ class Feed:
     def ready_to_predict(self, params: dict[str, Any]) -> None:
         """Called on a loaded model, which will not be trained."""
 
+    def resume_remembering(self) -> None:
+        """Lets a loaded model share what training computed, where its outputs are the same."""
+
     def describe(self) -> dict[str, Any]:
         """What the results record of the feed. A model loads only if its feed gives the same `fingerprint`."""
         return {}

@@ -80,7 +80,7 @@ class ContextualFeed(Feed):
         self._depth = max(spec.layers - tuned_layers, 0)
         self._mixed = min(mixed_layers, spec.layers, tuned_layers or spec.layers)
         self._adapters: dict[str, Any] = {}
-        self._training, self._speakers = True, speakers
+        self._remembers, self._speakers = True, speakers
 
     def _layer_weights(self, number: int) -> Any:
         weights = self._encoder.layer(number)
@@ -98,7 +98,10 @@ class ContextualFeed(Feed):
         return {"layers": {f"layer_{number}": self._layer_weights(number) for number in tuned}} if tuned else {}
 
     def ready_to_predict(self, params: dict[str, Any]) -> None:
-        self._adapters, self._depth, self._training = params.get("adapters", {}), self._architecture.layers, False
+        self._adapters, self._depth, self._remembers = params.get("adapters", {}), self._architecture.layers, False
+
+    def resume_remembering(self) -> None:
+        self._remembers = not self._adapters
 
     def describe(self) -> dict[str, Any]:
         return {"encoder": self._encoder.name, "fingerprint": self._encoder.fingerprint, "precision": self._precision}
@@ -114,10 +117,10 @@ class ContextualFeed(Feed):
         examples = [example._replace(text=text) for example, text in zip(unread, texts, strict=True)]
         keys = [hashlib.sha256(text.values.tobytes() + text.owner.tobytes()).digest() for text in texts]
         identity = (self._encoder.fingerprint, self._precision, self._depth, self._mixed)
-        outputs = _remembered(identity) if self._training else {}
+        outputs = _remembered(identity) if self._remembers else {}
         missing = list({key: each for key, each in zip(keys, examples, strict=True) if key not in outputs}.items())
         total = sum(len(example.emotion) for _, example in missing)
-        with tqdm(total=total, desc="encoding", unit="turn", delay=2, leave=False, disable=not self._training) as bar:
+        with tqdm(total=total, desc="encoding", unit="turn", delay=2, leave=False, disable=not self._remembers) as bar:
             for group in fill([example for _, example in missing], _GROUP_TOKENS, _GROUP_TURNS):
                 group_keys, group_examples = zip(*(missing[index] for index in group), strict=True)
                 outputs.update(zip(group_keys, self._encode(group_examples), strict=True))

@@ -23,9 +23,11 @@ def product(left: Array, right: Array, precision: str = "float32", transposed: b
 def outer_sum(left: Array, right: Array, precision: str = "float32") -> Array:
     """[..., k, m] and [..., k, n] -> [..., m, n], as in the gradient of a weight."""
     if left.shape[-1] > right.shape[-1]:
-        return lax.optimization_barrier(outer_sum(right, left, precision)).mT
-    # XLA's fast CPU kernels take no transposed left side, so the smaller one is transposed in memory.
-    return product(lax.optimization_barrier(left.astype(precision).mT), right, precision)
+        return outer_sum(right, left, precision).mT
+    # XLA's fast CPU kernels take no transposed left side, so the smaller one is transposed in memory. One row of
+    # padding keeps the compiler from folding that transpose back into the product.
+    padding = [(0, 0)] * (left.ndim - 2) + [(0, 1), (0, 0)]
+    return product(jnp.pad(left.astype(precision).mT, padding), right, precision)[..., :-1, :]
 
 
 @jax.custom_vjp

@@ -28,10 +28,12 @@ class MatchClassifier(nn.Module):
     precision: str = "float32"
 
     @nn.compact
-    def __call__(self, emotion: Array, other: Array, position: Array, mask: Array, hint: Array | None = None) -> Array:
+    def __call__(
+        self, emotion: Array, other: Array, positions: Array, place: Array, mask: Array, hint: Array | None = None
+    ) -> Array:
         """emotion [rows, width, size] and other [rows, width, band, size] -> logits [rows, width, band].
 
-        `position` is one vector a turn [rows, width, size], or one a slot [band, size].
+        `place` gives each slot its row of `positions` [count, size], and broadcasts to [rows, width, band].
         `hint` [rows, width, band] is one more input.
         """
 
@@ -43,11 +45,10 @@ class MatchClassifier(nn.Module):
         # The root's gradient is infinite where a turn meets itself.
         norm = jnp.where(squares > 1e-10, jnp.sqrt(jnp.maximum(squares, 1e-10)), 0)
         scalars = [norm] if hint is None else [norm, hint[..., None]]
-        placed = part("position", position)
         hidden = (
             Linear(self.hidden, self.precision, name="emotion")(each)
             + part("match", jnp.concatenate([other, each * other, *scalars], axis=-1))
-            + (placed if position.ndim == 2 else band(placed, mask.shape[-1] // 2))
+            + part("position", positions).at[place].get(mode="promise_in_bounds")
         )
         count = mask.sum(-1)[..., None, None]
         share = mask[..., None] / jnp.maximum(count, 1)

@@ -54,9 +54,10 @@ class JointEc(EcpecStage):
     chunk_task: bool = True  # False: the ablations EC and ECW
     chunk_size: int = 2
     teacher_forcing: float = 0.4  # the chance of gold candidates at each visit to a conversation
-    position: Literal["rank", "distance"] = "rank"  # as published, or the signed distance between the two turns
+    # A cause's rank among this emotion's candidates, or among the conversation's; or its signed distance in turns.
+    position: Literal["rank", "conversation_rank", "distance"] = "rank"
     position_size: int = 100
-    position_scale: float = 0.1  # the standard deviation of the fixed random embeddings
+    position_scale: float = 0.5  # the standard deviation of the fixed random embeddings
     hidden: int = 100
 
     step: ClassVar[int] = 2
@@ -68,31 +69,40 @@ class JointEc(EcpecStage):
         words = Dropout(self.dropout)(batch.tokens.values, noise)
         utterances = AttentiveWords(self.word_hidden, self.precision, name="words")(words, batch)
         mask, chunks = candidate_pairs(turns), find_chunks(turns, self.chunk_size)
-        table = jnp.asarray(self.position_scale * fixed_embeddings(_POSITIONS, self.position_size))
-        by_rank = self.position == "rank"
         outputs, decision = Outputs(mask), None
         if self.chunk_task:
             # [rows, width, band, chunk size, size], attended to with the emotion as the query
             members = band(jax.vmap(lambda row, index: row[index])(utterances, chunks.members), reach)
             present = band(chunks.present, reach)
             weights = jax.nn.softmax(jnp.where(present, (utterances[:, :, None, None] * members).sum(-1), -1e9))
+            vectors = (weights[..., None] * members).sum(axis=3)
             number = band(chunks.rank // self.chunk_size, reach)
             is_first = mask & (number > lax.cummax(_shifted(jnp.where(mask, number, -1)), axis=2))
             logits = MatchClassifier(self.hidden, self.precision, name="chunk_filter")(
-                utterances,
-                (weights[..., None] * members).sum(axis=3),
-                table[(chunks.rank // self.chunk_size if by_rank else offsets(reach)) % _POSITIONS],
-                is_first,
+                utterances, vectors, *self._positions(number, is_first), is_first
             )
-            slot = jnp.arange(mask.shape[-1])
-            first_slot = lax.cummax(jnp.where(is_first, slot, 0), axis=2)
+            first_slot = lax.cummax(jnp.where(is_first, jnp.arange(mask.shape[-1]), 0), axis=2)
             decision = jnp.take_along_axis(logits > 0, first_slot, axis=2).astype(jnp.float32)
-            # A chunk is positive when a gold pair comes before the next chunk's first slot.
+            # A chunk is positive when the next gold pair, from its first slot on, is of that chunk.
             next_pair = lax.cummin(jnp.where(turns.pairs & mask, number, 1 << 30), axis=2, reverse=True)
             outputs = Outputs(mask, logits, is_first, next_pair == number)
-        position = table[(chunks.rank if by_rank else offsets(reach)) % _POSITIONS]
-        classifier = MatchClassifier(self.hidden, self.precision, name="pair_filter")
-        return outputs._replace(pair=classifier(utterances, band(utterances, reach), position, mask, decision))
+        logits = MatchClassifier(self.hidden, self.precision, name="pair_filter")(
+            utterances, band(utterances, reach), *self._positions(band(chunks.rank, reach), mask), mask, decision
+        )
+        return outputs._replace(pair=logits)
+
+    def _positions(self, in_conversation: Array, mask: Array) -> tuple[Array, Array]:
+        """The position embeddings that may be needed, and each slot's row of them.
+
+        `in_conversation` is the rank of a slot's cause or chunk in its conversation. Both are [rows, width, band].
+        """
+        table = self.position_scale * fixed_embeddings(_POSITIONS, self.position_size)
+        _, width, slots = mask.shape
+        if self.position == "distance":
+            return jnp.asarray(table[offsets(slots // 2) % _POSITIONS]), jnp.arange(slots)
+        if self.position == "rank":
+            return jnp.asarray(table[: min(slots, width)]), jnp.maximum(jnp.cumsum(mask, axis=2) - 1, 0) % _POSITIONS
+        return jnp.asarray(table[: width + 1]), in_conversation % _POSITIONS
 
     def priors(self, examples: Sequence[Example]) -> dict[str, np.ndarray]:
         """The share of true pairs and of true chunks among the training set's gold candidates."""

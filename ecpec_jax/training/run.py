@@ -82,6 +82,7 @@ class _Run:
         model = load(workdir)
         for loaded, trained in zip(model.system.steps, steps, strict=True):
             loaded.shapes = trained.shapes
+            loaded.feed.resume_remembering()
         del steps, trained
         return self._conclude(model)
 

@@ -205,6 +205,7 @@ def inverse_frequencies(cases, size, window):
         ("ec", {}),
         ("ecw", {}),
         ("joint_ecw", {"position": "distance", "chunk_size": 3}),
+        ("joint_ecw", {"position": "conversation_rank"}),
     ],
     ids=["joint_ec", "joint_ecw", "ec", "ecw", "distance, chunks of 3"],
 )
@@ -212,7 +213,7 @@ def test_ecpec_step_2(encoder, name, changes):
     stage, p, loss, cases = run(encoder, name, **changes)
     assert ("chunk_filter" in p, bool(stage.window)) == (name.startswith("joint"), name.endswith("w"))
     table = stage.position_scale * fixed_embeddings(512, stage.position_size)
-    settings = (stage.chunk_size, stage.window, stage.position == "rank", table)
+    settings = (stage.chunk_size, stage.window, stage.position, table)
     pairs, chunks = [], []
     for case in cases:
         y, y_chunk = eq.joint_ec(p, case.words, chosen(case.first.emotion), chosen(case.first.cause), *settings)

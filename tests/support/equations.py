@@ -149,7 +149,7 @@ def chunks_in_reach(causes, emotion, size, window):
     return [each for each in found if each[2]]
 
 
-def joint_ec(p, utterances, emotions, causes, size, window, by_rank, table):
+def joint_ec(p, utterances, emotions, causes, size, window, position, table):
     """Section 4.2: distributions by (emotion, cause), and by (emotion, a chunk's members within the window)."""
     u = np.array([attentive_words(p["words"], words) for words in utterances])
     pairs, chunk_pairs = {}, {}
@@ -161,12 +161,18 @@ def joint_ec(p, utterances, emotions, causes, size, window, by_rank, table):
         hints = [[]] * len(near)
         if "chunk_filter" in p:
             vectors = [softmax(u[run] @ u[i]) @ u[run] for _, run, _ in chunks]
-            positions = [table[n if by_rank else members[0] - i] for n, _, members in chunks]
+            positions = [
+                table[{"rank": rank, "conversation_rank": n, "distance": members[0] - i}[position]]
+                for rank, (n, _, members) in enumerate(chunks)
+            ]
             verdicts = match_filter(p["chunk_filter"], u[i], vectors, positions, [[]] * len(chunks))
             own = {(i, tuple(members)): y for (_, _, members), y in zip(chunks, verdicts, strict=True)}
             hints = [y.argmax() for (_, members), y in own.items() for _ in members]
             chunk_pairs |= own
-        positions = [table[causes.index(j) if by_rank else j - i] for j in near]
+        positions = [
+            table[{"rank": near.index(j), "conversation_rank": causes.index(j), "distance": j - i}[position]]
+            for j in near
+        ]
         verdicts = match_filter(p["pair_filter"], u[i], u[near], positions, hints)
         pairs |= {(i, j): y for j, y in zip(near, verdicts, strict=True)}
     return pairs, chunk_pairs
