@@ -207,7 +207,7 @@ def inverse_frequencies(cases, size, window):
         ("joint_ecw", {"position": "distance", "chunk_size": 3}),
         ("joint_ecw", {"position": "conversation_rank"}),
     ],
-    ids=["joint_ec", "joint_ecw", "ec", "ecw", "distance, chunks of 3"],
+    ids=["joint_ec", "joint_ecw", "ec", "ecw", "distance, chunks of 3", "rank in the conversation"],
 )
 def test_ecpec_step_2(encoder, name, changes):
     stage, p, loss, cases = run(encoder, name, **changes)
