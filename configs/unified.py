@@ -1,4 +1,4 @@
-"""The recommended model, with its encoder fine-tuned through adapters."""
+"""The recommended model: RoBERTa large, frozen, for English; BERT base with adapters for Chinese."""
 
 from ml_collections import ConfigDict
 
@@ -6,4 +6,8 @@ from ecpec_jax import make_config
 
 
 def get_config() -> ConfigDict:
-    return make_config("unified", corpus="ecf")
+    config = make_config("unified", corpus="ecf")
+    config.model.encoder = "large"
+    config.model.mixed_layers = 12
+    config.train.epochs = 6
+    return config

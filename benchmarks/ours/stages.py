@@ -22,9 +22,9 @@ from ecpec_jax.training.loop import Trainer
 from ecpec_jax.training.splits import Data
 
 
-def default_config(job: Job, name: str) -> ConfigDict:
+def default_config(job: Job, name: str, changes: dict[str, Any] | None = None) -> ConfigDict:
     runtime.configure()
-    config = load_config(name)
+    config = load_config(name, changes)
     return override(config, inputs.overrides(job, config))
 
 

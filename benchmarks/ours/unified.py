@@ -33,7 +33,7 @@ def _kind_of_device() -> str:
 
 
 def _save_untrained(job: Job) -> None:
-    config = stages.default_config(job, "unified")
+    config = stages.default_config(job, "shipped", {"data.corpus": "ecf"})
     data = load_data(config)
     step = stages.open_step(stages.stage_settings(config)[0], data)
     step.params = stages.random_weights(step, step.dataset(data.train[:1]))
@@ -85,7 +85,7 @@ def predict(job: Job) -> Measurement:
 
 
 def fine_tune(job: Job) -> Measurement:
-    config = stages.default_config(job, "unified")
+    config = stages.default_config(job, "shipped", {"data.corpus": "ecf"})
     data, settings = load_data(config), stages.stage_settings(config)[0]
     step = stages.open_step(settings, data)
     dataset = step.dataset(data.train[: _TRAINED_ON[_kind_of_device()]])

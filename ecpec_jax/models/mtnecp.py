@@ -16,7 +16,7 @@ from ecpec_jax.layers.losses import binary_loss, margin, squared_norm
 from ecpec_jax.layers.pairs import PairSoftmax
 from ecpec_jax.layers.pooling import ClauseEncoder
 from ecpec_jax.models.detector import detection_loss
-from ecpec_jax.models.stage import WordStage
+from ecpec_jax.models.stage import Training, WordStage
 
 
 class Outputs(NamedTuple):
@@ -28,7 +28,7 @@ class Outputs(NamedTuple):
 
 class Mtnecp(WordStage):
     hidden: int = 100
-    dropout: float = 0.2  # on the word vectors
+    dropout: float = 0.5  # on the word vectors
     emotion_features: bool = True  # False: w/o Emotion
     emotion_radius: int = 3  # l_w
     relation_filter: bool = True  # False: w/o Filter
@@ -39,6 +39,7 @@ class Mtnecp(WordStage):
     l2: float = 1e-5
     window: int = 0  # 0: none, as published
 
+    training: ClassVar[Training] = Training(epochs=20)
     release: ClassVar[str | None] = "ecpe"
 
     @nn.compact

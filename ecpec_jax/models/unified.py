@@ -70,10 +70,11 @@ class Head(nn.Module):
 
 
 class Unified(Stage):
-    encoder: str = ""  # a name on the hub, or a folder; empty: by language
+    encoder: str = "base"  # a name on the hub, a folder, or "base" or "large" for the language's own
     row_tokens: int = 256
     context_tokens: int = 64  # of earlier turns, read again at the start of a row
     tuned_layers: int = 6  # the top layers that get adapters; 0: a frozen encoder
+    tune_large: bool = False  # an encoder of over 12 layers stays frozen without this: a CPU takes hours to tune it
     adapter_rank: int = 16
     encoder_dropout: float = 0.1
     mixed_layers: int = 6  # the top layers whose outputs the head mixes
@@ -93,8 +94,9 @@ class Unified(Stage):
     def open_feed(self, language: str, saved: Path | None = None) -> Feed:
         if self.window < 1 or self.hidden % 2:
             raise EcpecError("the unified model needs a model.window of at least 1 and an even model.hidden")
-        encoder = Pretrained(self.encoder or DEFAULT_ENCODERS[language])
-        layers = (self.tuned_layers, self.mixed_layers)
+        encoder = Pretrained(DEFAULT_ENCODERS.get(self.encoder, {}).get(language, self.encoder))
+        tunes = self.tune_large or encoder.architecture["layers"] <= 12
+        layers = (self.tuned_layers if tunes else 0, self.mixed_layers)
         return ContextualFeed(encoder, self.row_tokens, self.context_tokens, *layers, self.precision, self.speakers)
 
     @nn.compact

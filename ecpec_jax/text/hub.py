@@ -12,7 +12,10 @@ import tokenizers
 
 from ecpec_jax.errors import EcpecError
 
-DEFAULT_ENCODERS = {"en": "FacebookAI/roberta-base", "zh": "google-bert/bert-base-chinese"}
+DEFAULT_ENCODERS = {
+    "base": {"en": "FacebookAI/roberta-base", "zh": "google-bert/bert-base-chinese"},
+    "large": {"en": "FacebookAI/roberta-large", "zh": "google-bert/bert-base-chinese"},
+}
 _FAMILIES = ("bert", "roberta", "xlm-roberta")
 _OLD_NAMES = {"gamma": "weight", "beta": "bias"}
 _DENSE = {"attention_output": "attention.output.dense", "expand": "intermediate.dense", "contract": "output.dense"}

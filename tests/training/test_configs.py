@@ -29,7 +29,7 @@ def test_a_packaged_config_is_sound_and_takes_the_common_keys(path):
         ("model.dropout", "1", "model.dropout is 1.0"),
         ("model.lambda_emotion", "7", "model.lambda_emotion is 7.0"),  # the causes would weigh -6
         ("step2.chunk_task", "perhaps", "must be true or false"),
-        ("step2.position", "absolute", "choose from rank, distance"),
+        ("step2.position", "absolute", "choose from rank, conversation_rank, distance"),
         ("model.name", "joint_ec", "model.name is 'joint_ec'; choose from"),
     ],
 )
