@@ -9,5 +9,7 @@ def get_config() -> ConfigDict:
     config = make_config("unified", corpus="ecf")
     config.model.encoder = "large"
     config.model.mixed_layers = 12
-    config.train.epochs = 6
+    config.model.dropout = 0.3
+    config.train.batch_size = 4
+    config.train.epochs = 8
     return config

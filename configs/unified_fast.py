@@ -8,5 +8,7 @@ from ecpec_jax import make_config
 def get_config() -> ConfigDict:
     config = make_config("unified", corpus="ecf")
     config.model.tuned_layers = 0
-    config.train.epochs = 10
+    config.model.dropout = 0.3
+    config.train.batch_size = 4
+    config.train.epochs = 8
     return config

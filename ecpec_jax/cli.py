@@ -21,6 +21,8 @@ from ecpec_jax.reports import output, terminal
 
 log = logging.getLogger("ecpec_jax")
 
+_COMPARISON = "Pair F1 {f1_a:.2f} against {f1_b:.2f}: {difference:+.2f} ({low:+.2f} to {high:+.2f}), p = {p_value:.4f}"
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -135,8 +137,7 @@ def _score(arguments: argparse.Namespace) -> None:
             lines.append("Pair F1 {f1:.2f}, 95% interval {low:.2f} to {high:.2f}".format(**tests["interval"]))
         if arguments.compare:
             tests["comparison"] = significance.paired_comparison(gold, predicted, read(arguments.compare))
-            template = "Pair F1 is {difference:+.2f} from the other's ({low:+.2f} to {high:+.2f}), p = {p_value:.4f}"
-            lines.append(template.format(**tests["comparison"]))
+            lines.append(_COMPARISON.format(**tests["comparison"]))
     print(json.dumps(scores | tests, indent=2) if arguments.json else "\n".join(lines))
 
 

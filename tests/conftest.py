@@ -60,3 +60,16 @@ def unified_run(runs):
 def two_step_run(runs):
     """A finished run of Joint-GCN and Joint-ECW. Copy it before changing it."""
     return runs.shared("joint_ecw")
+
+
+@pytest.fixture(scope="session")
+def shipped(private_cache):
+    """The packaged model. Its encoder comes from the hub, so its tests skip where that is out of reach."""
+    from ecpec_jax import EcpecError, load
+
+    try:
+        return load()
+    except EcpecError as error:
+        if "huggingface.co" not in str(error):
+            raise
+        pytest.skip(str(error))

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from ecpec_jax.data.writing import atomic_output
 from ecpec_jax.errors import EcpecError
 
 _LOCK = ".lock"
-FREE_TO_CHANGE = ("train.checkpoint_seconds",)
+# A reused first step may move. `data.json` holds its checksum.
+_FREE_TO_CHANGE = ("train.checkpoint_seconds", "train.reuse_step1")
 
 
 def write_text(path: Path, text: str) -> None:
@@ -34,10 +35,15 @@ def read_json(path: Path) -> dict[str, Any]:
         raise EcpecError(f"{path} is damaged: {error}") from error
 
 
-def refuse_changes(path: Path, now: Mapping[str, Any], advice: str = "choose another --workdir") -> None:
+def refuse_changes(
+    path: Path,
+    now: Mapping[str, Any],
+    advice: str = "choose another --workdir",
+    ignored: Sequence[str] = _FREE_TO_CHANGE,
+) -> None:
     """Names the first key in which `now` differs from the JSON file at `path`."""
     old, new = dict(flatten(read_json(path))), dict(flatten(now))
-    differing = [key for key in old | new if old.get(key) != new.get(key) and key not in FREE_TO_CHANGE]
+    differing = [key for key in old | new if old.get(key) != new.get(key) and key not in ignored]
     if differing:
         key = min(differing, key=lambda key: not key.endswith(".name"))
         raise EcpecError(f"{path.parent} holds a run whose {key} is {old.get(key)!r}, not {new.get(key)!r}: {advice}")

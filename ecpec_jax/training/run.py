@@ -20,13 +20,23 @@ from ecpec_jax.errors import EcpecError
 from ecpec_jax.feeds.base import Previous
 from ecpec_jax.predictor import Model, load
 from ecpec_jax.step import Step, check_length
-from ecpec_jax.storage import FORMAT, System, find_model, load_system, read_params, save_system, write_params
+from ecpec_jax.storage import (
+    FORMAT,
+    System,
+    find_model,
+    load_system,
+    read_description,
+    read_params,
+    save_system,
+    write_params,
+)
 from ecpec_jax.training import folder, results, warm_start
 from ecpec_jax.training.loop import Job, Split, Trainer, fit
 from ecpec_jax.training.splits import Data, load_data
 
 log = logging.getLogger(__name__)
 
+_REUSED = "checksum of train.reuse_step1"
 _PUBLISHED_WEIGHTS = "as_published.safetensors"  # step 1 at its best test epoch, for runs that reuse it
 
 
@@ -39,7 +49,7 @@ def train_and_evaluate(config: ConfigDict, workdir: str | Path, quiet: bool = Fa
     data = load_data(config)
     with folder.claim(workdir, to_json(config)):
         if (workdir / "data.json").exists():
-            folder.refuse_changes(workdir / "data.json", _identity(data))
+            folder.refuse_changes(workdir / "data.json", _identity(data, config.train.reuse_step1))
         if (workdir / "results.json").exists():
             log.log(logging.DEBUG if quiet else logging.INFO, "%s is finished, and is left as it is", workdir)
             return folder.read_json(workdir / "results.json")
@@ -48,10 +58,13 @@ def train_and_evaluate(config: ConfigDict, workdir: str | Path, quiet: bool = Fa
         return _Run(config, data, workdir, quiet).finish()
 
 
-def _identity(data: Data) -> dict[str, Any]:
-    """What must be the same for two runs to have the same three splits."""
+def _identity(data: Data, reused: str = "") -> dict[str, Any]:
+    """What must be the same for two runs to have the same three splits, and the same reused first step."""
     split = zlib.crc32("\n".join(each.id for each in [*data.valid, *data.test]).encode(errors="replace"))
-    return {"checksum of": data.checksums, "choice of validation and test conversations": split}
+    identity = {"checksum of": data.checksums, "choice of validation and test conversations": split}
+    if reused:
+        identity[_REUSED] = read_description(find_model(reused))["files"]["step1.safetensors"]
+    return identity
 
 
 class _Run:
@@ -72,7 +85,7 @@ class _Run:
         # Whatever can be refused is refused before the folder is tied to this config.
         steps = [self._open(number) for number in range(len(self.sections))]
         folder.write_json(workdir / "config.json", to_json(config))
-        folder.write_json(workdir / "data.json", _identity(data))
+        folder.write_json(workdir / "data.json", _identity(data, config.train.reuse_step1))
         for number, step in enumerate(steps):
             self._train(number, step)
         if runtime.is_leader():
@@ -92,7 +105,7 @@ class _Run:
             source = find_model(reused).parent / "data.json"
             if not source.exists():
                 raise EcpecError(f"train.reuse_step1 must be a whole run folder: {source} is missing")
-            folder.refuse_changes(source, _identity(self.data), "its step 1 saw other data")
+            folder.refuse_changes(source, _identity(self.data), "its step 1 saw other data", (_REUSED,))
             return load_system(reused).steps[0]
         stage = build_stage(self.sections[number])
         saved = find_model(start) / "step1-feed.safetensors" if number == 0 and start else None

@@ -55,12 +55,12 @@ class _Run(NamedTuple):
 
 def _name(config: ConfigDict) -> str:
     """A folder name that stands for the whole config, so that studies in one folder share the runs they have alike."""
-    settings = {key: value for key, value in flatten(to_json(config)) if key not in folder.FREE_TO_CHANGE}
+    settings = {key: value for key, value in flatten(to_json(config)) if key != "train.checkpoint_seconds"}
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:10]
     return f"{config.model.name}-{config.step2.name}-seed{config.seed}-fold{config.data.fold}-{digest}"
 
 
-def _expand(study: ConfigDict) -> list[_Run]:
+def expand(study: ConfigDict) -> list[_Run]:
     if study.measure not in ("pair", "turns") or study.split not in ("valid", "test"):
         raise EcpecError("a study's measure is pair or turns, and its split is valid or test")
     shared = dict(study.overrides)
@@ -91,7 +91,7 @@ def _share(runs: list[_Run], worker: str | None) -> list[_Run]:
 
 def run_study(study: ConfigDict, name: str, workdir: str | Path, worker: str | None = None) -> str:
     """Trains what is not yet in `workdir`. Once every run is there, writes `<name>.json` and its tables."""
-    runs, workdir = _expand(study), Path(workdir)
+    runs, workdir = expand(study), Path(workdir)
 
     def results_of(run: _Run) -> Path:
         return workdir / "runs" / _name(run.config) / "results.json"
