@@ -33,7 +33,7 @@ def configure() -> None:
         # XLA asks for its scratch memory anew at every call. By default glibc maps fresh pages for it, and
         # faulting them in takes a quarter of a training step.
         mallopt = ctypes.CDLL(None).mallopt
-        for option, value in ((_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1), (_M_TRIM_THRESHOLD, 1 << 30)):
+        for option, value in ((_M_MMAP_MAX, 0), (_M_ARENA_MAX, 1), (_M_TRIM_THRESHOLD, -1)):
             mallopt(option, value)
     if not jax.config.values["jax_compilation_cache_dir"]:
         jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))

@@ -27,7 +27,7 @@ from ecpec_jax.training import update
 from ecpec_jax.training.checkpoints import Checkpoints
 
 _MOST_SHAPES = 3
-_STEPS_A_SHAPE = 300  # a shorter run does not win back another compilation
+_STEPS_A_SHAPE = {False: 300, True: 100}  # by `heavy_tokens`: a shorter run does not win back another compilation
 
 _NO_PAIRS = np.zeros((0, 1))
 
@@ -54,8 +54,11 @@ def evaluate(step: Step, split: Split, fit: bool = False) -> tuple[list[Scores],
     return scores, {name: each for name, each in metrics.items() if name != "pair" or step.stage.finds_pairs}
 
 
-def plan_epochs(dataset: Dataset, training: Training, seed: int) -> list[list[Layout]]:
-    """Every batch of the run. Knowing them all gives the fewest shapes, and the same ones after a restart."""
+def plan_epochs(dataset: Dataset, training: Training, seed: int, heavy_tokens: bool = False) -> list[list[Layout]]:
+    """Every batch of the run. Knowing them all gives the fewest shapes, and the same ones after a restart.
+
+    With `heavy_tokens`, as in a transformer, the shapes are all spent on fitting the tokens.
+    """
     epochs = []
     for epoch in range(training.epochs):
         rng = np.random.default_rng([seed, epoch])
@@ -63,7 +66,9 @@ def plan_epochs(dataset: Dataset, training: Training, seed: int) -> list[list[La
         batches = deal(examples, training.batch_size, rng)
         longest = [max(len(example.emotion) for example in batch) for batch in batches]
         # Most batches take rows of one width, and the few with a long conversation take another.
-        widths = np.minimum(np.quantile(longest, [0.75, 1], method="higher"), SHARED_ROW_TURNS).tolist()
+        widths = np.minimum(
+            np.quantile(longest, [1] if heavy_tokens else [0.75, 1], method="higher"), SHARED_ROW_TURNS
+        ).tolist()
         widths = widths if training.batch_size > 1 else []
         epochs.append(
             [
@@ -72,7 +77,7 @@ def plan_epochs(dataset: Dataset, training: Training, seed: int) -> list[list[La
             ]
         )
     layouts = [layout for epoch in epochs for layout in epoch]
-    shared = iter(share_shapes(layouts, min(1 + len(layouts) // _STEPS_A_SHAPE, _MOST_SHAPES)))
+    shared = iter(share_shapes(layouts, min(1 + len(layouts) // _STEPS_A_SHAPE[heavy_tokens], _MOST_SHAPES)))
     return [[next(shared) for _ in epoch] for epoch in epochs]
 
 
@@ -84,7 +89,7 @@ class Trainer:
     ) -> None:
         """`start` may replace some of the fresh parameters."""
         self.step, self.dataset, self.training, self.seed = step, dataset, training, seed
-        self.plan = plan_epochs(dataset, training, seed)
+        self.plan = plan_epochs(dataset, training, seed, bool(step.stage.architecture and dataset.token_width))
         priors = step.stage.priors([example for layout in self.plan[0] for example in layout.examples])
         self.frozen = {**step.frozen, **runtime.replicate(priors)}
         self.direction = update.optimiser(training.weight_decay, training.clip_norm)
