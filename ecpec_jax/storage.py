@@ -114,7 +114,9 @@ def write_params(params: dict[str, Any], path: Path) -> None:
 
 def read_params(path: Path) -> dict[str, Any]:
     weights = safetensors.numpy.load_file(path)
-    return traverse_util.unflatten_dict({name: each.astype(np.float32) for name, each in weights.items()}, sep="/")
+    return traverse_util.unflatten_dict(
+        {name: each.astype(np.float32, copy=False) for name, each in weights.items()}, sep="/"
+    )
 
 
 def load_system(run: str | Path | None, settings: dict[str, Any] | None = None) -> System:

@@ -129,7 +129,9 @@ class Pretrained:
 
     def weights(self) -> dict[str, Any]:
         layers = {f"layer_{number}": self.layer(number) for number in range(self.architecture["layers"])}
-        return {"embeddings": self.embeddings(), **layers}
+        weights = {"embeddings": self.embeddings(), **layers}
+        del self._file  # its mapped pages would stay in memory beside the copies
+        return weights
 
     @functools.cached_property
     def fingerprint(self) -> str:
