@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 _THRESHOLDS = np.linspace(0.02, 0.9, 89)
+_FEWEST_PAIRS = 10  # fewer say nothing about a threshold
+_USUAL_THRESHOLD = 0.3  # for calibrated scores the best is half the F1, which is near 0.6 in this task
 _SMOOTHING = 0.04  # the F1 curve of a small validation set is jagged, and its highest spike is luck
 
 
@@ -34,6 +36,8 @@ def fit_decision(scores: np.ndarray, is_pair: np.ndarray, gold_pairs: int) -> De
     """`scores` and `is_pair` cover the pairs that a model considered; `gold_pairs` counts those out of reach too."""
     if not is_pair.any():
         return Decision()
+    if gold_pairs < _FEWEST_PAIRS:
+        return Decision(threshold=_USUAL_THRESHOLD)
     inputs = np.stack([_logit(scores), np.ones(len(scores))], axis=1)
     identity = np.array([1.0, 0.0])
 

@@ -52,3 +52,8 @@ def test_calibration_error_by_hand():
     probabilities, is_pair = np.array([0.01, 0.25, 0.25, 0.95, 1.0]), np.array([1, 1, 0, 1, 0], bool)
     assert calibration_error(probabilities, is_pair) == pytest.approx(100 * (0.5 + 0.95) / 4)
     assert calibration_error(probabilities[:1], is_pair[:1]) == 0
+
+
+def test_a_few_pairs_do_not_choose_the_threshold():
+    scores, is_pair = np.array([0.04, 0.05, 0.01, 0.01]), np.array([True, True, False, False])
+    assert fit_decision(scores, is_pair, gold_pairs=2) == Decision(threshold=0.3)
