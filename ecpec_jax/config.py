@@ -29,7 +29,7 @@ def make_config(model: str, step2: str = "none", corpus: str = "sample") -> Conf
     config = ConfigDict(
         {
             "seed": 0,
-            "data": {"corpus": corpus, "fold": 1, "train": "", "valid": "", "test": ""},
+            "data": {"corpus": corpus, "fold": 1, "train": "", "valid": "", "test": "", "valid_limit": 0},
             "train": {"start_from": "", "reuse_step1": "", "as_published": False, "checkpoint_seconds": 20.0},
         }
     )

@@ -4,7 +4,8 @@ import ctypes
 import functools
 import os
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +88,8 @@ def replicate(tree: Any) -> Any:
 
 
 def split_rows(tree: Any) -> Any:
-    """Each array's first axis, divided among the devices."""
-    return _place(tree, _sharding("data"))
+    """Each array's first axis, divided among the devices. On a single one, `jit` takes NumPy's arrays faster."""
+    return tree if jax.device_count() == 1 else _place(tree, _sharding("data"))
 
 
 def everywhere(tree: Any) -> Any:
@@ -96,13 +97,29 @@ def everywhere(tree: Any) -> Any:
     return jax.lax.with_sharding_constraint(tree, _sharding())
 
 
+def side_by_side(work: Callable[[Any], Any], items: Iterable[Any], at_once: int = 2) -> list[Any]:
+    """`work` on each item, a few at once: a small program leaves cores idle, and the host's part overlaps another's.
+
+    Several devices take one at a time, since they must all meet the programs in one order.
+    """
+    with ThreadPoolExecutor(at_once if jax.device_count() == 1 else 1) as pool:
+        return list(pool.map(work, items))
+
+
 @functools.cache
 def _stage_options() -> dict[str, Any]:
-    """On a CPU, XLA hands sums to YNNPACK, which is several times slower on the small ones of a pair band."""
-    options: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+    options: dict[str, Any] = {
+        # XLA would also hand sums to YNNPACK, which is several times slower on the small ones of a pair band.
+        "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
+        "xla_cpu_prefer_vector_width": 512,
+        # This pass drops each `optimization_barrier` before fusion, which then repeats what is behind it at every use.
+        "xla_disable_hlo_passes": "cse_barrier_expander",
+    }
+    if jax.default_backend() != "cpu":
+        return {}
     try:
-        jax.jit(lambda: 0).lower().compile(options)
-    except jax.errors.JaxRuntimeError:  # the option is experimental, and another release may not have it
+        jax.jit(jax.lax.optimization_barrier).lower(0).compile(options)
+    except jax.errors.JaxRuntimeError:  # another release may not have these options
         return {}
     return options
 
@@ -119,6 +136,10 @@ class StageProgram:
 
     def __call__(self, *arguments: Any) -> Any:
         return self.jitted(*arguments)
+
+    def compile(self, *arguments: Any) -> None:
+        """Readies a later call with arguments like these."""
+        self.jitted.lower(*arguments).compile()
 
 
 @functools.cache

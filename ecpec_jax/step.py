@@ -1,17 +1,17 @@
 """A stage with its feed and weights: what training produces and prediction runs."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import jax
-import numpy as np
 
 from ecpec_jax import runtime
 from ecpec_jax.batching.batch import Batch, collate, split_scores
 from ecpec_jax.batching.examples import Scores
-from ecpec_jax.batching.packing import SHARED_ROW_TURNS, Layout, ShapePool, fill, lay_out, round_up
+from ecpec_jax.batching.packing import Layout, ShapePool
 from ecpec_jax.data.record import Conversation
 from ecpec_jax.errors import EcpecError
 from ecpec_jax.evaluation.calibration import Decision
@@ -20,7 +20,7 @@ from ecpec_jax.feeds.base import Dataset, Feed, Previous
 from ecpec_jax.models.stage import Stage
 
 MAX_TURNS_WITHOUT_WINDOW = 500  # such a model relates every two turns, at a cost that grows with their square
-_BATCH_TOKENS, _BATCH_TURNS = 4096, 512
+_BATCH_TOKENS, _BATCH_TURNS = 8192, 1024
 
 
 @functools.partial(runtime.StageProgram, static_argnums=0)
@@ -59,25 +59,16 @@ class Step:
     def score(self, dataset: Dataset, previous: Previous = None) -> list[Scores]:
         """Each conversation's scores. A second step's emotions and causes are those of the first."""
         variables = {"params": self.params, "frozen": self.frozen}
-        examples = dataset.examples
-        found: dict[int, Scores] = {}
-        running: list[tuple[list[int], Layout, Scores]] = []
+        budgets = (budget * jax.device_count() for budget in (_BATCH_TOKENS, _BATCH_TURNS))
 
-        def collect(indices: list[int], layout: Layout, scores: Scores) -> None:
-            found.update(zip(indices, split_scores(jax.tree.map(np.asarray, scores), layout), strict=True))
+        def score_batch(planned: tuple[list[int], Layout]) -> list[tuple[int, Scores]]:
+            indices, layout = planned
+            scores = jax.device_get(_score_batch(self.stage, variables, self.batch(layout, dataset)))
+            return list(zip(indices, split_scores(scores, layout), strict=True))
 
-        for indices in fill(examples, _BATCH_TOKENS * jax.device_count(), _BATCH_TURNS * jax.device_count()):
-            members = [examples[index] for index in indices]
-            layout = lay_out(
-                members, min(round_up(max(len(members[0].emotion), 32)), SHARED_ROW_TURNS), dataset.token_width
-            )
-            layout = layout._replace(shape=self.shapes.fit(layout.shape))
-            running.append((indices, layout, _score_batch(self.stage, variables, self.batch(layout, dataset))))
-            if len(running) > 1:  # the next batch is built while this one runs
-                collect(*running.pop(0))
-        for each in running:
-            collect(*each)
-        scores = dataset.merge([found[index] for index in range(len(examples))])
+        batches = runtime.side_by_side(score_batch, self.shapes.plan(dataset.examples, dataset.token_width, *budgets))
+        found = dict(itertools.chain.from_iterable(batches))
+        scores = dataset.merge([found[index] for index in range(len(found))])
         if previous is None:
             return scores
         return [s._replace(emotion=p.emotion, cause=p.cause) for s, p in zip(scores, previous, strict=True)]

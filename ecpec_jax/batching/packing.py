@@ -2,6 +2,7 @@
 
 import bisect
 import heapq
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -83,14 +84,20 @@ def deal(examples: Sequence[Example], batch_size: int, rng: np.random.Generator)
     """Random batches of nearly equal cost, so that one shape fits them all with little padding."""
     count = -(-len(examples) // batch_size)
     sizes = np.array([example.size for example in examples])
-    batches: list[list[Example]] = [[] for _ in range(count)]
+    batches = _balance(examples, np.argsort(-sizes * rng.lognormal(0, 0.3, len(sizes))).tolist(), count, batch_size)
+    return [[examples[index] for index in batches[number]] for number in rng.permutation(count)]
+
+
+def _balance(examples: Sequence[Example], order: Sequence[int], count: int, most: int) -> list[list[int]]:
+    """Gives each index in turn to the lightest of `count` batches that has fewer than `most`."""
+    batches: list[list[int]] = [[] for _ in range(count)]
     loads = [(0, number) for number in range(count)]
-    for index in np.argsort(-sizes * rng.lognormal(0, 0.3, len(sizes))).tolist():
+    for index in order:
         load, number = heapq.heappop(loads)
-        batches[number].append(examples[index])
-        if len(batches[number]) < batch_size:
+        batches[number].append(index)
+        if len(batches[number]) < most:
             heapq.heappush(loads, (load + examples[index].size, number))
-    return [batches[number] for number in rng.permutation(count)]
+    return batches
 
 
 def _cover(shapes: np.ndarray) -> Shape:
@@ -122,7 +129,7 @@ def share_shapes(layouts: Sequence[Layout], most: int) -> list[Layout]:
 
 
 def fill(examples: Sequence[Example], tokens: int, turns: int) -> Iterator[list[int]]:
-    """Indices of batches for prediction, longest examples first, each within both budgets unless it is alone."""
+    """Indices of batches, longest examples first, each within both budgets unless it is alone."""
     batch: list[int] = []
     used_tokens = used_turns = 0
     for index in sorted(range(len(examples)), key=lambda index: -len(examples[index].emotion)):
@@ -142,9 +149,28 @@ class ShapePool:
     def __init__(self) -> None:
         self._shapes: list[Shape] = []
 
-    def fit(self, needed: Shape) -> Shape:
-        fitting = [s for s in self._shapes if s.covers(needed) and s.cost <= 6 * needed.cost + 512]
+    def fit(self, needed: Shape, snug: bool = False) -> Shape:
+        """`snug` is for a shape that several full batches will take, whose padding outweighs a compilation."""
+        most = 1.3 * needed.cost if snug else 6 * needed.cost + 512
+        fitting = [shape for shape in self._shapes if shape.covers(needed) and shape.cost <= most]
         if not fitting:
-            fitting = [needed.rounded(bits=2)]
+            fitting = [needed.rounded(bits=4 if snug else 2)]
             self._shapes += fitting
         return min(fitting, key=lambda shape: shape.cost)
+
+    def plan(
+        self, examples: Sequence[Example], token_width: int, tokens: int, turns: int
+    ) -> Iterator[tuple[list[int], Layout]]:
+        """Batches of about equal cost, at most about `tokens` and `turns`, each with its examples' indices."""
+        by_width: dict[int, list[int]] = {}
+        for index in sorted(range(len(examples)), key=lambda index: -examples[index].size):
+            by_width.setdefault(round_up(max(len(examples[index].emotion), SHARED_ROW_TURNS)), []).append(index)
+        for members in by_width.values():
+            lengths = [len(examples[index].emotion) for index in members]
+            share = max((sum(examples[index].size for index in members) - sum(lengths)) / tokens, sum(lengths) / turns)
+            batches = _balance(examples, members, min(math.ceil(share), len(members)), len(members))
+            snug = 1 < len(batches) < len(members)
+            width = round_up(max(*lengths, 32), bits=3 if snug else 1 + (max(lengths) > SHARED_ROW_TURNS))
+            layouts = [lay_out([examples[index] for index in batch], width, token_width) for batch in batches]
+            shape = self.fit(Shape(*np.max([layout.shape for layout in layouts], axis=0).tolist()), snug)
+            yield from zip(batches, (layout._replace(shape=shape) for layout in layouts), strict=True)

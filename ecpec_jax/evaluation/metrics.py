@@ -49,6 +49,17 @@ def details(gold: Iterable[Conversation], predicted: Iterable[Conversation]) -> 
     return _category_scores(matched) | _distance_scores(matched)
 
 
+def unfiltered(gold: Iterable[Conversation], predicted: Iterable[Conversation]) -> Scores:
+    """The score of pairing every predicted emotion with every predicted cause: the papers' "w/o Filter"."""
+
+    def counts(truth: Conversation, guess: Conversation) -> tuple[int, int, int]:
+        emotions, causes = _emotional_turns(guess), _detected_cause_turns(guess)
+        correct = sum(emotion in emotions and cause in causes for emotion, cause in truth.links)
+        return correct, len(emotions) * len(causes), len(truth.links)
+
+    return _total(counts(*each) for each in match(gold, predicted))
+
+
 def no_text_rule(conversations: Iterable[Conversation]) -> list[Conversation]:
     """The baseline that any model must beat: every turn is caused by itself and by the turn before it."""
     return [

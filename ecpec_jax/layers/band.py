@@ -17,11 +17,18 @@ def columns(width: int, reach: int) -> Array:
     return jnp.arange(width)[:, None] + offsets(reach)
 
 
+def pick(values: Array, index: Array) -> Array:
+    """Of each row of `values` [rows, width, ...], the columns in `index` [rows, ...], held within the row."""
+    within = index.clip(0, values.shape[1] - 1)
+    return jax.vmap(lambda row, at: row.at[at].get(mode="promise_in_bounds", wrap_negative_indices=False))(
+        values, within
+    )
+
+
 def band(values: Array, reach: int) -> Array:
     """[rows, width, ...] -> [rows, width, band, ...]. Slots outside `band_mask` hold arbitrary values."""
-    width = values.shape[1]
-    index = columns(width, reach).clip(0, width - 1)
-    return jax.vmap(lambda row: row.at[index].get(mode="promise_in_bounds"))(values)
+    rows, width = values.shape[:2]
+    return pick(values, jnp.broadcast_to(columns(width, reach), (rows, width, 2 * reach + 1)))
 
 
 def band_mask(turns: Turns, reach: int) -> Array:

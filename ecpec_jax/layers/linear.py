@@ -1,9 +1,14 @@
 """Matrix products, in float32 or with bfloat16 inputs, and the dense layer on them."""
 
+import functools
+from collections.abc import Sequence
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+
+computed_once = lax.optimization_barrier  # or XLA fuses the computation into each use, and often fails to vectorise it
 
 
 def uniform(bound: float) -> nn.initializers.Initializer:
@@ -56,6 +61,28 @@ def matmul(inputs: Array, kernel: Array, precision: str = "float32") -> Array:
     return result.reshape(*inputs.shape[:-1], kernel.shape[1])
 
 
+def total(values: Array) -> Array:
+    """The sum over the last axis, as a product: on a CPU that is four times as fast as XLA's reduction."""
+    return jnp.matmul(values, jnp.ones(values.shape[-1]), precision="highest")
+
+
+def weighted_sum(weights: Array, values: Array) -> Array:
+    """[..., count] and [..., count, size] -> [..., size], as a product for the same reason."""
+    return jnp.einsum("...k,...kd->...d", weights, values, precision="highest")
+
+
+@functools.partial(jax.custom_vjp, nondiff_argnums=(1,))
+def repeated(values: Array, count: int) -> Array:
+    """[..., size] -> [..., count, size]: a broadcast whose gradient is a `weighted_sum`."""
+    return jnp.broadcast_to(values[..., None, :], (*values.shape[:-1], count, values.shape[-1]))
+
+
+repeated.defvjp(
+    lambda values, count: (repeated(values, count), None),
+    lambda _count, _saved, gradient: (weighted_sum(jnp.ones(gradient.shape[:-1]), gradient),),
+)
+
+
 class Linear(nn.Module):
     size: int
     precision: str = "float32"
@@ -65,4 +92,39 @@ class Linear(nn.Module):
     def __call__(self, inputs: Array) -> Array:
         kernel = self.param("kernel", uniform(inputs.shape[-1] ** -0.5), (inputs.shape[-1], self.size))
         outputs = matmul(inputs, kernel, self.precision)
-        return outputs + self.param("bias", nn.initializers.zeros, (self.size,)) if self.use_bias else outputs
+        if not self.use_bias:
+            return outputs
+        bias = self.param("bias", nn.initializers.zeros, (self.size,))
+        return outputs + repeated(bias, outputs.size // self.size).reshape(outputs.shape)
+
+
+class JoinedLinear(nn.Module):
+    """A layer without bias on the concatenation of several parts, which is never built."""
+
+    size: int
+    precision: str = "float32"
+
+    @nn.compact
+    def __call__(self, parts: Sequence[Array]) -> Array:
+        sizes = [part.shape[-1] for part in parts]
+        kernel = self.param("kernel", uniform(sum(sizes) ** -0.5), (sum(sizes), self.size))
+        terms = []
+        for part, rows in zip(parts, lax.split(kernel, sizes), strict=True):
+            if len(rows) > 2:
+                terms.append(matmul(part, rows, self.precision))
+            else:  # a few scalars fuse into the sum
+                terms += [part[..., number, None] * row for number, row in enumerate(rows)]
+        return sum(terms[1:], terms[0])
+
+
+class TwoWaySoftmax(nn.Module):
+    """A softmax layer over two classes, as the one logit whose sigmoid is the second class's probability."""
+
+    use_bias: bool = True
+
+    @nn.compact
+    def __call__(self, inputs: Array, with_bias: bool = True) -> Array:
+        """[..., size] -> [...]."""
+        kernel = self.param("kernel", uniform(inputs.shape[-1] ** -0.5), (inputs.shape[-1], 2))
+        bias = self.param("bias", nn.initializers.zeros, (2,)) if self.use_bias else jnp.zeros(2)
+        return inputs @ (kernel[:, 1] - kernel[:, 0]) + with_bias * (bias[1] - bias[0])

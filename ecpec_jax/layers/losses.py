@@ -11,11 +11,6 @@ def masked_mean(values: Array, weights: Array) -> Array:
     return (values * weights).sum() / jnp.maximum(weights.sum(), 1e-6)
 
 
-def margin(logits: Array) -> Array:
-    """[..., 2] -> [...]: the one logit whose sigmoid is a two-way softmax's positive class."""
-    return logits[..., 1] - logits[..., 0]
-
-
 def binary_losses(logit: Array, target: Array) -> Array:
     return jax.nn.softplus(jnp.where(target, -logit, logit))
 

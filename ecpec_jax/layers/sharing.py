@@ -1,5 +1,7 @@
 """How the emotion and cause tasks of ECPEC's first step exchange features."""
 
+from collections.abc import Sequence
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
@@ -8,7 +10,7 @@ from jax import Array
 
 from ecpec_jax.batching.batch import Turns
 from ecpec_jax.layers.band import band_mask, columns
-from ecpec_jax.layers.linear import Linear
+from ecpec_jax.layers.linear import Linear, TwoWaySoftmax
 
 
 def bipartite_graph(nodes: Array, turns: Turns, reach: int) -> jraph.GraphsTuple:
@@ -38,24 +40,30 @@ class RelationalConvolution(nn.Module):
 
     size: int
     reach: int
+    precision: str = "float32"
 
     @nn.compact
-    def __call__(self, emotion: Array, cause: Array, turns: Turns) -> tuple[Array, Array]:
-        """Both [rows, width, features] -> both [rows, width, size]."""
-        # A node's kind fixes the relation of every edge that it sends, so nodes are projected and not edges.
-        messages = jnp.stack(
-            [
-                Linear(self.size, use_bias=False, name="from_emotion")(emotion),
-                Linear(self.size, use_bias=False, name="from_cause")(cause),
-            ]
-        )
+    def __call__(
+        self, emotion: Array, cause: Array, turns: Turns, outputs: Sequence[TwoWaySoftmax]
+    ) -> tuple[Array, Array]:
+        """Both [rows, width, features] -> the logits [rows, width] that the two tasks' `outputs` give its result.
+
+        Those layers are linear, so they are applied first and an edge carries one number in place of `size`.
+        """
+
+        def message(name: str, senders: Array, output: TwoWaySoftmax) -> Array:
+            # A node's kind fixes the relation of every edge that it sends, so nodes are projected and not edges.
+            return output(Linear(self.size, self.precision, use_bias=False, name=name)(senders), with_bias=False)
+
+        messages = jnp.stack([message("from_emotion", emotion, outputs[1]), message("from_cause", cause, outputs[0])])
         convolve = jraph.GraphNetwork(
             update_edge_fn=lambda weights, sent, _received, _globals: weights * sent,
             update_node_fn=lambda _nodes, _sent, received, _globals: received,
         )
-        received = convolve(bipartite_graph(messages.reshape(-1, self.size), turns, self.reach)).nodes
-        outputs = Linear(self.size, name="self")(jnp.stack([emotion, cause])) + jnp.reshape(received, messages.shape)  # type: ignore[arg-type]
-        return outputs[0], outputs[1]
+        graph = convolve(bipartite_graph(messages.reshape(-1, 1), turns, self.reach))
+        received = jnp.reshape(graph.nodes, messages.shape)  # type: ignore[arg-type]
+        own = Linear(self.size, self.precision, name="self")
+        return outputs[0](own(emotion)) + received[0], outputs[1](own(cause)) + received[1]
 
 
 class CrossAttention(nn.Module):

@@ -9,8 +9,7 @@ from jax import Array
 from ecpec_jax.batching.batch import Batch
 from ecpec_jax.layers.band import band, band_mask
 from ecpec_jax.layers.dropout import Dropout, Noise
-from ecpec_jax.layers.linear import Linear
-from ecpec_jax.layers.losses import margin
+from ecpec_jax.layers.linear import Linear, TwoWaySoftmax
 from ecpec_jax.layers.lstm import BiLstm, continues
 from ecpec_jax.layers.pooling import sum_tokens
 from ecpec_jax.layers.sharing import CrossAttention, RelationalConvolution
@@ -38,6 +37,8 @@ class JointDetector(EcpecStage, Detector):
     graph_size: int = 200
     lambda_emotion: float = 0.7
 
+    loss_weights: ClassVar[tuple[str, ...]] = ("lambda_emotion",)
+
     @property
     def quadratic(self) -> bool:
         return self.sharing == "attention"
@@ -50,7 +51,7 @@ class JointDetector(EcpecStage, Detector):
         around = jnp.where(band_mask(turns, 1)[..., None], band(utterances, 1), utterances[:, :, None])
 
         def in_context(task: str) -> Array:
-            compose = Linear(utterances.shape[-1], name=f"{task}_composition")
+            compose = Linear(utterances.shape[-1], self.precision, name=f"{task}_composition")
             forward, backward = (
                 Dropout(self.dropout)(nn.relu(compose(jnp.concatenate([around[:, :, side], utterances], -1))), noise)
                 for side in (0, 2)
@@ -58,20 +59,20 @@ class JointDetector(EcpecStage, Detector):
             return BiLstm(self.hidden, self.precision, name=f"{task}_lstm")(forward, turns.conversation, backward)
 
         emotion, cause = in_context("emotion"), in_context("cause")
+        outputs = [TwoWaySoftmax(name=f"{task}_output") for task in ("emotion", "cause")]
         if self.sharing == "gcn":
-            emotion, cause = RelationalConvolution(self.graph_size, self.graph_window, name="gcn")(
-                emotion, cause, turns
-            )
-        elif self.sharing == "attention":
+            convolution = RelationalConvolution(self.graph_size, self.graph_window, self.precision, name="gcn")
+            return convolution(emotion, cause, turns, outputs)
+        if self.sharing == "attention":
             emotion, cause = (
                 CrossAttention(name="emotion_attention")(emotion, cause, turns),
                 CrossAttention(name="cause_attention")(cause, emotion, turns),
             )
-        return margin(Linear(2, name="emotion_output")(emotion)), margin(Linear(2, name="cause_output")(cause))
+        return outputs[0](emotion), outputs[1](cause)
 
     def _utterances(self, batch: Batch, noise: Noise) -> Array:
         """[rows, width, 2 * word_hidden]: the last state of each direction of the two-layer word LSTM."""
-        states, sequence = Dropout(self.dropout)(batch.tokens.values, noise), batch.tokens.sequence
+        states, sequence = self.word_vectors(batch, noise), batch.tokens.sequence
         for layer in range(2):
             states = BiLstm(self.word_hidden, self.precision, name=f"words_{layer}")(states, sequence)
         is_final = ~jnp.stack([continues(sequence, reverse=True), continues(sequence)], axis=-1)

@@ -1,52 +1,26 @@
 """ECPEC's second step (Li et al., 2022): Joint-EC and Joint-ECW, and without the chunk task EC and ECW."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal
 
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
-from ecpec_jax.batching.batch import Batch, Turns
+from ecpec_jax.batching.batch import Batch
 from ecpec_jax.batching.examples import Example, Scores
-from ecpec_jax.layers.band import band, candidate_pairs, fixed_embeddings, offsets
-from ecpec_jax.layers.dropout import Dropout, Noise
+from ecpec_jax.layers.band import candidate_pairs, fixed_embeddings, offsets, pick
+from ecpec_jax.layers.candidates import Candidates, Slots, take_slots
+from ecpec_jax.layers.dropout import Noise
+from ecpec_jax.layers.linear import computed_once, weighted_sum
 from ecpec_jax.layers.losses import binary_loss
-from ecpec_jax.layers.lstm import continues
 from ecpec_jax.layers.pairs import MatchClassifier
 from ecpec_jax.layers.pooling import AttentiveWords
 from ecpec_jax.models.joint_detector import EcpecStage
 
 _POSITIONS = 512  # ranks and distances past this wrap around
-
-
-class Chunks(NamedTuple):
-    """Runs of consecutive candidate causes. Every array describes the chunk of the turn in its place."""
-
-    rank: Array  # [rows, width] the turn's place among its conversation's candidate causes, from 0
-    members: Array  # [rows, width, chunk size] columns
-    present: Array  # [rows, width, chunk size] False past a conversation's last candidate
-
-
-def find_chunks(turns: Turns, size: int) -> Chunks:
-    is_cause = turns.candidates[..., 1]
-    before = jnp.cumsum(is_cause, axis=1) - is_cause  # in the whole row
-    rank = before - lax.cummax(jnp.where(continues(turns.conversation), 0, before), axis=1)
-    wanted = (before - rank % size)[..., None] + jnp.arange(size)
-    members = jax.vmap(jnp.take)(jnp.argsort(~is_cause, axis=1), wanted.clip(max=is_cause.shape[1] - 1))
-    together = jax.vmap(jnp.take)(turns.conversation, members) == turns.conversation[..., None]
-    return Chunks(rank, members, together & (wanted < is_cause.sum(axis=1)[:, None, None]))
-
-
-class Outputs(NamedTuple):
-    """All [rows, width, band]. A chunk is scored in the slot of each member, and counts in its first one's."""
-
-    pair: Array
-    chunk: Array | None = None
-    chunk_mask: Array | None = None
-    chunk_target: Array | None = None
 
 
 class JointEc(EcpecStage):
@@ -64,45 +38,36 @@ class JointEc(EcpecStage):
     calibrated: ClassVar[bool] = True  # the weighted loss inflates the scores, so 0.5 is no natural threshold
 
     @nn.compact
-    def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:
-        turns, reach = batch.turns, batch.turns.reach
-        words = Dropout(self.dropout)(batch.tokens.values, noise)
+    def __call__(self, batch: Batch, candidates: Candidates, noise: Noise = None) -> list[tuple[Array, Slots]]:
+        """The logits [rows, width, slots] of the pairs, then any of the chunks, each with what its slots stand for."""
+        words = self.word_vectors(batch, noise)
         utterances = AttentiveWords(self.word_hidden, self.precision, name="words")(words, batch)
-        mask, chunks = candidate_pairs(turns), find_chunks(turns, self.chunk_size)
-        outputs, decision = Outputs(mask), None
-        if self.chunk_task:
-            # [rows, width, band, chunk size, size], attended to with the emotion as the query
-            members = band(jax.vmap(lambda row, index: row[index])(utterances, chunks.members), reach)
-            present = band(chunks.present, reach)
-            weights = jax.nn.softmax(jnp.where(present, (utterances[:, :, None, None] * members).sum(-1), -1e9))
-            vectors = (weights[..., None] * members).sum(axis=3)
-            number = band(chunks.rank // self.chunk_size, reach)
-            is_first = mask & (number > lax.cummax(_shifted(jnp.where(mask, number, -1)), axis=2))
-            logits = MatchClassifier(self.hidden, self.precision, name="chunk_filter")(
-                utterances, vectors, *self._positions(number, is_first), is_first
-            )
-            first_slot = lax.cummax(jnp.where(is_first, jnp.arange(mask.shape[-1]), 0), axis=2)
-            decision = jnp.take_along_axis(logits > 0, first_slot, axis=2).astype(jnp.float32)
-            # A chunk is positive when the next gold pair, from its first slot on, is of that chunk.
-            next_pair = lax.cummin(jnp.where(turns.pairs & mask, number, 1 << 30), axis=2, reverse=True)
-            outputs = Outputs(mask, logits, is_first, next_pair == number)
-        logits = MatchClassifier(self.hidden, self.precision, name="pair_filter")(
-            utterances, band(utterances, reach), *self._positions(band(chunks.rank, reach), mask), mask, decision
-        )
-        return outputs._replace(pair=logits)
 
-    def _positions(self, in_conversation: Array, mask: Array) -> tuple[Array, Array]:
-        """The position embeddings that may be needed, and each slot's row of them.
+        def classify(name: str, others: Array, slots: Slots, hint: Array | None = None) -> tuple[Array, Slots]:
+            classifier = MatchClassifier(self.hidden, self.precision, name=name)
+            return classifier(utterances, others, *self._positions(slots, batch.turns.reach), slots.mask, hint), slots
 
-        `in_conversation` is the rank of a slot's cause or chunk in its conversation. Both are [rows, width, band].
-        """
+        causes = computed_once(candidates.causes())
+        if not self.chunk_task:
+            return [classify("pair_filter", pick(utterances, causes.column), causes)]
+        chunks, columns, present = computed_once(candidates.chunks(self.chunk_size))
+        members = pick(utterances, columns)  # [rows, width, slots, chunk size, size]; the emotion is the query
+        affinity = jnp.einsum("rwsmd,rwd->rwsm", members, utterances)
+        weights = computed_once(jax.nn.softmax(jnp.where(present, affinity, -1e9)))
+        of_chunks = classify("chunk_filter", weighted_sum(weights, members), chunks)
+        decision = take_slots(of_chunks[0] > 0, causes.rank // self.chunk_size - chunks.rank[..., :1])
+        return [classify("pair_filter", pick(utterances, causes.column), causes, decision.astype(float)), of_chunks]
+
+    def _positions(self, slots: Slots, reach: int) -> tuple[Array, Array | None]:
+        """The position embeddings that may be needed, and each slot's row of them."""
         table = self.position_scale * fixed_embeddings(_POSITIONS, self.position_size)
-        _, width, slots = mask.shape
-        if self.position == "distance":
-            return jnp.asarray(table[offsets(slots // 2) % _POSITIONS]), jnp.arange(slots)
+        _, width, count = slots.mask.shape
         if self.position == "rank":
-            return jnp.asarray(table[: min(slots, width)]), jnp.maximum(jnp.cumsum(mask, axis=2) - 1, 0) % _POSITIONS
-        return jnp.asarray(table[: width + 1]), in_conversation % _POSITIONS
+            return jnp.asarray(table[np.arange(count) % _POSITIONS]), None
+        if self.position == "distance":
+            place = slots.column - jnp.arange(width)[:, None] + reach
+            return jnp.asarray(table[offsets(reach) % _POSITIONS]), place * slots.mask
+        return jnp.asarray(table[:width]), slots.rank % _POSITIONS * slots.mask
 
     def priors(self, examples: Sequence[Example]) -> dict[str, np.ndarray]:
         """The share of true pairs and of true chunks among the training set's gold candidates."""
@@ -119,17 +84,10 @@ class JointEc(EcpecStage):
 
     def loss(self, batch: Batch, noise: Noise) -> Array:
         """Equation 7, with classes weighted by inverse frequency."""
-        outputs, rates = self(batch, noise), self.constant("positive_rates")
-        loss = binary_loss(outputs.pair, batch.turns.pairs, candidate_pairs(batch.turns), rates[0])
-        if outputs.chunk is None or outputs.chunk_target is None or outputs.chunk_mask is None:
-            return loss
-        return loss + binary_loss(outputs.chunk, outputs.chunk_target, outputs.chunk_mask, rates[1])
+        tasks = zip(self(batch, Candidates(batch.turns), noise), self.constant("positive_rates"), strict=False)
+        return jnp.stack([binary_loss(logits, slots.target, slots.mask, rate) for (logits, slots), rate in tasks]).sum()
 
     def scores(self, batch: Batch) -> Scores:
-        considered = candidate_pairs(batch.turns)
-        return Scores(pair=jax.nn.sigmoid(self(batch).pair) * considered, considered=considered)
-
-
-def _shifted(values: Array) -> Array:
-    """[rows, width, band]: each slot gets the value of the one before it, and the first gets -1."""
-    return jnp.pad(values[..., :-1], ((0, 0), (0, 0), (1, 0)), constant_values=-1)
+        candidates, considered = Candidates(batch.turns), candidate_pairs(batch.turns)
+        pair = candidates.to_band(jax.nn.sigmoid(self(batch, candidates)[0][0]))
+        return Scores(pair=pair * considered, considered=considered)

@@ -10,9 +10,9 @@ from jax import Array
 from ecpec_jax.batching.batch import Batch
 from ecpec_jax.batching.examples import Scores
 from ecpec_jax.layers.band import band, band_mask, cartesian, selected_pairs
-from ecpec_jax.layers.dropout import Dropout, Noise
-from ecpec_jax.layers.linear import Linear
-from ecpec_jax.layers.losses import binary_loss, margin, squared_norm
+from ecpec_jax.layers.dropout import Noise
+from ecpec_jax.layers.linear import TwoWaySoftmax
+from ecpec_jax.layers.losses import binary_loss, squared_norm
 from ecpec_jax.layers.pairs import PairSoftmax
 from ecpec_jax.layers.pooling import ClauseEncoder
 from ecpec_jax.models.detector import detection_loss
@@ -40,18 +40,19 @@ class Mtnecp(WordStage):
     window: int = 0  # 0: none, as published
 
     training: ClassVar[Training] = Training(epochs=20)
+    loss_weights: ClassVar[tuple[str, ...]] = ("lambda_emotion", "lambda_cause", "lambda_relation")
     release: ClassVar[str | None] = "ecpe"
 
     @nn.compact
     def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:
         turns = batch.turns
-        words = Dropout(self.dropout)(batch.tokens.values, noise)
+        words = self.word_vectors(batch, noise)
 
         def encode(task: str, extra: Array | None = None) -> Array:
             return ClauseEncoder(self.hidden, self.precision, name=f"{task}_encoder")(words, batch, extra)
 
         def classify(task: str, own: Array) -> Array:  # equations 3-4 and 6-7
-            return margin(Linear(2, name=f"{task}_output")(jnp.concatenate([own, for_relation], axis=-1)))
+            return TwoWaySoftmax(name=f"{task}_output")(jnp.concatenate([own, for_relation], axis=-1))
 
         for_emotion, for_relation = encode("emotion"), encode("relation")
         emotion = classify("emotion", for_emotion)

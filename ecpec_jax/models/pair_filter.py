@@ -44,7 +44,7 @@ class PairFilter(WordStage):
             clauses = Dropout(self.dropout)(batch.turns.features, noise)
         else:
             encoder = AttentiveWords if self.clauses == "words" else ClauseEncoder
-            words = Dropout(self.dropout)(batch.tokens.values, noise)
+            words = self.word_vectors(batch, noise)
             clauses = encoder(self.hidden, self.precision, name="encoder")(words, batch)
         reach = batch.turns.reach
         table = 0.1 * fixed_embeddings(2 * _FARTHEST + 1, self.distance_size)

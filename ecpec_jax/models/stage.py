@@ -14,7 +14,8 @@ from ecpec_jax.batching.batch import Batch
 from ecpec_jax.batching.examples import Example, Scores
 from ecpec_jax.feeds.base import Feed
 from ecpec_jax.feeds.words import WordFeed
-from ecpec_jax.layers.dropout import Noise
+from ecpec_jax.layers.dropout import Dropout, Noise
+from ecpec_jax.layers.linear import computed_once
 from ecpec_jax.layers.transformer import Architecture
 from ecpec_jax.text import vectors
 
@@ -44,6 +45,7 @@ class Stage(nn.Module):
     names_emotions: ClassVar[bool] = False
     calibrated: ClassVar[bool] = False  # True: pair scores and their threshold are fitted on validation data
     needs_labels: ClassVar[bool] = False  # True: it reads the gold labels, so its scores are an upper bound
+    loss_weights: ClassVar[tuple[str, ...]] = ()  # fields that only scale a loss: a sweep of them compiles once
     release: ClassVar[str | None] = None  # whose protocol its as-published score follows
 
     @property
@@ -87,7 +89,13 @@ class WordStage(Stage):
     vector_scale: float = 0.5  # their standard deviation
     max_words: int = 48  # the rest of a turn is not read
     punctuation: bool = True  # whether marks count as words
-    precision: str = "float32"
+    dropout: float = 0.0  # on the word vectors
+    precision: str = "auto"
+
+    @nn.nowrap
+    def word_vectors(self, batch: Batch, noise: Noise) -> Array:
+        """[token rows, width, size], after dropout."""
+        return computed_once(Dropout(self.dropout)(batch.tokens.values, noise))
 
     def open_feed(self, language: str, saved: Path | None = None) -> Feed:
         if saved is not None:

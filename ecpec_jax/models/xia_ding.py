@@ -8,9 +8,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from ecpec_jax.batching.batch import Batch
-from ecpec_jax.layers.dropout import Dropout, Noise
-from ecpec_jax.layers.linear import Linear
-from ecpec_jax.layers.losses import margin, squared_norm
+from ecpec_jax.layers.dropout import Noise
+from ecpec_jax.layers.linear import TwoWaySoftmax
+from ecpec_jax.layers.losses import squared_norm
 from ecpec_jax.layers.pooling import ClauseEncoder
 from ecpec_jax.models.detector import Detector, detection_loss
 from ecpec_jax.models.stage import WordStage
@@ -26,12 +26,12 @@ class XiaDing(WordStage, Detector):
 
     @nn.compact
     def __call__(self, batch: Batch, noise: Noise = None) -> tuple[Array, Array]:
-        words = Dropout(self.dropout)(batch.tokens.values, noise)
+        words = self.word_vectors(batch, noise)
         logits: dict[str, Array] = {}
         hint = None
         for task in ("cause", "emotion") if self.informs == "cause" else ("emotion", "cause"):
             clauses = ClauseEncoder(self.hidden, self.precision, name=f"{task}_encoder")(words, batch, hint)
-            logits[task] = margin(Linear(2, name=f"{task}_output")(clauses))
+            logits[task] = TwoWaySoftmax(name=f"{task}_output")(clauses)
             if task == self.informs:
                 hint = jax.nn.sigmoid(jnp.stack([-logits[task], logits[task]], axis=-1))
         return logits["emotion"], logits["cause"]

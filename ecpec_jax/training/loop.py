@@ -1,6 +1,8 @@
 """The one trainer. It knows no model by name."""
 
+import functools
 import math
+import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from ecpec_jax.batching.packing import SHARED_ROW_TURNS, Layout, deal, lay_out, 
 from ecpec_jax.data.record import Conversation
 from ecpec_jax.errors import EcpecError
 from ecpec_jax.evaluation.decoding import choose_decision, decode, with_given_emotions
-from ecpec_jax.evaluation.metrics import score
+from ecpec_jax.evaluation.metrics import score, unfiltered
 from ecpec_jax.evaluation.published import as_published
 from ecpec_jax.feeds.base import Dataset, Previous
 from ecpec_jax.models.stage import Training
@@ -51,6 +53,8 @@ def evaluate(step: Step, split: Split, fit: bool = False) -> tuple[list[Scores],
         step.decision = choose_decision(conversations, scores)
     predicted = [decode(*each, step.decision, step.stage.labels) for each in zip(conversations, scores, strict=True)]
     metrics = score(conversations, predicted)
+    if scores[0].cause is not None:
+        metrics["unfiltered"] = unfiltered(conversations, predicted)
     return scores, {name: each for name, each in metrics.items() if name != "pair" or step.stage.finds_pairs}
 
 
@@ -92,19 +96,28 @@ class Trainer:
         self.plan = plan_epochs(dataset, training, seed, bool(step.stage.architecture and dataset.token_width))
         priors = step.stage.priors([example for layout in self.plan[0] for example in layout.examples])
         self.frozen = {**step.frozen, **runtime.replicate(priors)}
+        self.loss_weights = {name: np.float32(getattr(step.stage, name)) for name in step.stage.loss_weights}
+        self.shared_stage = step.stage.clone(**dict.fromkeys(self.loss_weights, 1.0))
         self.direction = update.optimiser(training.weight_decay, training.clip_norm)
         params = update.fresh_params(step.stage, seed, step.frozen, step.batch(self.plan[0][0], dataset))
         params = step.feed.pretrained(params)
         params = runtime.replicate(start(params) if start else params)
         self.state = update.fresh_state(self.direction, training.average > 0, params)
 
+    def _arguments(self, layout: Layout, number: int) -> tuple[Any, ...]:
+        now = update.controls(self.training, self.seed, number, len(self.plan[0]), self.loss_weights)
+        return self.shared_stage, self.direction, self.state, self.frozen, self.step.batch(layout, self.dataset), now
+
+    def compilations(self) -> list[Callable[[], Any]]:
+        """A call for each shape, which compiles the update for it. One compilation keeps only one core busy."""
+        layouts = {layout.shape: layout for epoch in self.plan for layout in epoch}.values()
+        return [functools.partial(update.update.compile, *self._arguments(layout, 0)) for layout in layouts]
+
     def run_epoch(self, epoch: int) -> Iterator[float]:
         """Trains through one epoch, counted from 0, and yields each batch's loss."""
         layouts, running = self.plan[epoch], []
         for number, layout in enumerate(layouts, epoch * len(layouts)):
-            now = update.controls(self.training, self.seed, number, len(layouts))
-            batch = self.step.batch(layout, self.dataset)
-            self.state, loss = update.update(self.step.stage, self.direction, self.state, self.frozen, batch, now)
+            self.state, loss = update.update(*self._arguments(layout, number))
             running.append(loss)
             if len(running) > 1:  # the next batch is built while this one runs
                 yield float(running.pop(0))
@@ -141,6 +154,8 @@ def fit(job: Job) -> Outcome:
         if restored := checkpoints.restore((trainer.state, kept)):
             (trainer.state, kept), history = restored[0], restored[1]["history"]
             job.report(history)
+        if len(history) < epochs:
+            runtime.side_by_side(operator.call, trainer.compilations(), at_once=_MOST_SHAPES)
         saved_at = time.monotonic()
         with tqdm(initial=len(history) * steps, total=epochs * steps, desc=step.name, disable=job.quiet) as bar:
             for epoch in range(len(history), epochs):
@@ -155,14 +170,18 @@ def fit(job: Job) -> Outcome:
                     checkpoints.save(epoch + 1, (trainer.state, kept), {"history": list(history)})
                     saved_at = time.monotonic()
     step.params = kept["valid"]
-    scores = evaluate(step, job.valid, fit=True)[0]
-    if scores[0].pair_given_emotion is not None:
-        conversations = job.valid.conversations
-        given = [with_given_emotions(*each) for each in zip(scores, conversations, strict=True)]
-        step.decision_given_emotions = choose_decision(conversations, given)
+    if step.stage.calibrated:
+        _calibrate(step, job.valid)
     published = _best(history, "published") if job.published_test else None
     summary = published and {"epoch": published["epoch"], **published["published"]}
     return Outcome(history, _best(history, "valid")["epoch"], summary, kept.get("published"))
+
+
+def _calibrate(step: Step, valid: Split) -> None:
+    scores = evaluate(step, valid, fit=True)[0]
+    if scores[0].pair_given_emotion is not None:
+        given = [with_given_emotions(*each) for each in zip(scores, valid.conversations, strict=True)]
+        step.decision_given_emotions = choose_decision(valid.conversations, given)
 
 
 def _best(history: list[dict[str, Any]], name: str) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from ecpec_jax.batching.examples import Scores
 from ecpec_jax.data.record import Conversation
 from ecpec_jax.evaluation.calibration import Decision, calibration_error
 from ecpec_jax.evaluation.decoding import choose_decision, considered_pairs, decode, with_given_emotions
-from ecpec_jax.evaluation.metrics import details, no_text_rule, score
+from ecpec_jax.evaluation.metrics import details, no_text_rule, score, unfiltered
+from ecpec_jax.evaluation.published import as_published
 from ecpec_jax.predictor import Model
 from ecpec_jax.reports.terminal import format_scores
 from ecpec_jax.training.splits import Data
@@ -42,6 +43,8 @@ class Scored:
         gold, decision = self.conversations, self.model.decision()
         predicted = self.decoded(decision)
         report: dict[str, Any] = {**score(gold, predicted), "no_text_rule": score(gold, no_text_rule(gold))["pair"]}
+        if self.scores[0].cause is not None:
+            report["unfiltered"] = unfiltered(gold, predicted)
         report["details"] = details(gold, predicted)
         if self.scores[0].pair_given_emotion is not None:
             given = Scored(
@@ -53,11 +56,17 @@ class Scored:
         return report
 
 
-def score_run(model: Model, data: Data) -> tuple[dict[str, Any], list[Conversation]]:
-    """The scores and predictions of the test split, or of the validation split when the user gave no test file."""
+def score_run(model: Model, data: Data, published: bool) -> tuple[dict[str, Any], list[Conversation]]:
+    """The scores and predictions of the test split, or of the validation split when the user gave no test file.
+
+    `published` adds the as-published score of a run that had only one epoch.
+    """
     conversations = data.test or data.valid
     scored = Scored(model, conversations, model.score(conversations))
     report = {"split": "test" if data.test else "valid", **scored.report()}
+    if published and (release := model.system.steps[-1].stage.release):
+        strict = {task: report[task] for task in ("pair", "emotion", "cause")}
+        report["as_published"] = {"epoch": 1, **as_published(release, True, conversations, scored.scores, strict)[1]}
     if len(data.corpora) > 1:
         report["corpora"] = {corpus: scored.of_corpus(corpus).report() for corpus in data.corpora}
     if len(data.corpora) > 1 and model.system.steps[-1].stage.calibrated:

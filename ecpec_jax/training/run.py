@@ -74,6 +74,10 @@ class _Run:
         self.scripts = data.scripts
         self.language = "zh" if self.scripts[:1] == ["Chinese"] else "en"
         self.sections = [config.model] + ([] if config.step2.name == "none" else [config.step2])
+        self.as_published = bool(config.train.as_published and data.test)
+        # With no epoch to choose, the final pass over the test split serves both protocols. BERT's takes minutes.
+        last = build_stage(self.sections[-1])
+        self.one_pass = len(self.sections) == config.train.epochs == 1 and last.finds_pairs and not last.calibrated
         self.history: list[dict[str, Any]] = []
         self.summaries: list[dict[str, Any]] = []
         self.published: dict[str, Any] | None = None
@@ -117,7 +121,7 @@ class _Run:
 
     def _train(self, number: int, step: Step) -> None:
         config = self.config
-        names = ["train", "valid"] + ["test"] * bool(config.train.as_published and self.data.test)
+        names = ["train", "valid"] + ["test"] * (self.as_published and not self.one_pass)
         splits = {name: self._split(step, name) for name in names}
         summary = {"name": step.name, "epoch": None, "valid": None, **step.feed.describe()}
         published_params = step.params
@@ -161,12 +165,12 @@ class _Run:
         )
 
     def _conclude(self, model: Model) -> dict[str, Any]:
-        scores, predictions = results.score_run(model, self.data)
+        scores, predictions = results.score_run(model, self.data, self.as_published and self.one_pass)
         summary = {
             "format": FORMAT,
+            "as_published": self.published,
             **scores,
             "bound": model.is_bound,
-            "as_published": self.published,
             "steps": self.summaries,
             "threshold": model.decision().threshold,
             "seed": self.config.seed,

@@ -36,8 +36,14 @@ class Data:
 
 
 def load_data(config: ConfigDict) -> Data:
-    if config.data.train:
-        return _own_files(config)
+    data = _own_files(config) if config.data.train else _corpora(config)
+    if 0 < config.data.valid_limit < len(data.valid):  # evenly spaced, so that each of several corpora has its share
+        limit = config.data.valid_limit
+        return replace(data, valid=[data.valid[number * len(data.valid) // limit] for number in range(limit)])
+    return data
+
+
+def _corpora(config: ConfigDict) -> Data:
     if config.data.valid or config.data.test:
         raise EcpecError("data.valid and data.test go with data.train; to try a model on a file, use ecpec predict")
     names = list(dict.fromkeys(config.data.corpus.lower().replace(",", "+").replace(" ", "").split("+")))

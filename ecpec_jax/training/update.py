@@ -25,20 +25,22 @@ class State(NamedTuple):
 
 
 class Controls(NamedTuple):
-    """What changes from step to step. They are inputs of the program, so runs that differ in them share it."""
+    """What changes from step to step or run to run. They are inputs of the program, so runs that differ in them share it."""
 
     learning_rate: Any
     blend: Any  # the newest weights' share in the average
     noise: Any  # for dropout
+    loss_weights: dict[str, Any]  # in place of the stage's own
 
 
-def controls(training: Training, seed: int, step: int, steps_an_epoch: int) -> Controls:
+def controls(training: Training, seed: int, step: int, steps_an_epoch: int, loss_weights: dict[str, Any]) -> Controls:
     rate = training.learning_rate
     if training.warmup:
         done = (step + 0.5) / (steps_an_epoch * training.epochs)
         rate *= min(done / training.warmup, (1 - done) / (1 - training.warmup))
     span = min(max(training.average * steps_an_epoch, 1), 1 + step / 4)  # short at first, to forget the random start
-    return Controls(np.float32(rate), np.float32(1 / span), np.random.SeedSequence([seed, step]).generate_state(1)[0])
+    noise = np.random.SeedSequence([seed, step]).generate_state(1)[0]
+    return Controls(np.float32(rate), np.float32(1 / span), noise, loss_weights)
 
 
 @functools.cache
@@ -71,7 +73,8 @@ def update(
     stage: Stage, direction: optax.GradientTransformation, state: State, frozen: Any, batch: Batch, now: Controls
 ) -> tuple[State, jax.Array]:
     def loss_of(params: Any) -> Any:
-        return stage.apply({"params": params, "frozen": frozen}, batch, now.noise, method="loss")
+        weighted = stage.clone(**now.loss_weights)
+        return weighted.apply({"params": params, "frozen": frozen}, batch, now.noise, method="loss")
 
     loss, gradients = jax.value_and_grad(loss_of)(state.params)
     steps, moments = direction.update(gradients, state.moments, state.params)
