@@ -11,10 +11,13 @@ if TYPE_CHECKING:
     from ecpec_jax.evaluation.metrics import score
     from ecpec_jax.predictor import Model, load
     from ecpec_jax.reports.output import write
+    from ecpec_jax.studies.corpus import make_corpus_study
+    from ecpec_jax.studies.definition import Case, Row, make_study
+    from ecpec_jax.studies.running import run_study
     from ecpec_jax.training.run import train_and_evaluate
-    from ecpec_jax.training.study import Row, make_study, run_study
 
 __all__ = [
+    "Case",
     "Conversation",
     "EcpecError",
     "Model",
@@ -24,6 +27,7 @@ __all__ = [
     "load",
     "load_config",
     "make_config",
+    "make_corpus_study",
     "make_study",
     "read",
     "run_study",
@@ -41,8 +45,10 @@ _MODULES = {
     "evaluation.metrics": ("score",),
     "predictor": ("Model", "load"),
     "reports.output": ("write",),
+    "studies.corpus": ("make_corpus_study",),
+    "studies.definition": ("Case", "Row", "make_study"),
+    "studies.running": ("run_study",),
     "training.run": ("train_and_evaluate",),
-    "training.study": ("Row", "make_study", "run_study"),
 }
 
 

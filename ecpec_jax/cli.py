@@ -57,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--config", required=True, help="a config file, or a packaged config's name such as unified")
     train.add_argument("--workdir", type=Path, metavar="DIR", help="the run folder (default: under runs/)")
     train.add_argument("--worker", metavar="K/N", help="do only the K-th of N shares of a study, from 1")
+    train.add_argument("--report", action="store_true", help="train nothing: a study's tables from its finished runs")
 
     score = command("score", "precision, recall and F1 of predictions")
     score.add_argument("gold", type=Path, metavar="GOLD")
@@ -69,6 +70,13 @@ def _parser() -> argparse.ArgumentParser:
     stats.add_argument("source", metavar="FILE_OR_CORPUS", help=f"the corpora are {', '.join(CORPORA)}")
     for each in (score, stats):
         each.add_argument("--json", action="store_true")
+
+    draw = command("draw", "draw one conversation's pairs, as each of some runs predicts them", reads=False)
+    draw.add_argument("sources", nargs="+", type=Path, metavar="RUN", help="a run folder, or a file of predictions")
+    draw.add_argument("--output", "-o", type=Path, required=True, metavar="OUT", help="a .png, .svg or .pdf file")
+    draw.add_argument("--conversation", metavar="ID", help="default: the first")
+    draw.add_argument("--turns", type=int, nargs=2, metavar=("FIRST", "LAST"))
+    draw.add_argument("--map", action="store_true", help="a grid of emotion against cause, in place of arrows")
 
     convert = command("convert", "write a file or corpus as JSONL, CSV or an HTML page")
     convert.add_argument("source", metavar="FILE")
@@ -119,9 +127,9 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
-    from ecpec_jax.training.launcher import launch
+    from ecpec_jax.launcher import launch
 
-    launch(arguments.config, arguments.overrides, arguments.workdir, arguments.worker)
+    launch(arguments.config, arguments.overrides, arguments.workdir, arguments.worker, arguments.report)
 
 
 def _score(arguments: argparse.Namespace) -> None:
@@ -144,6 +152,16 @@ def _score(arguments: argparse.Namespace) -> None:
 def _stats(arguments: argparse.Namespace) -> None:
     statistics = describe(_file_or_corpus(arguments))
     print(json.dumps(statistics, indent=2) if arguments.json else terminal.format_statistics(statistics))
+
+
+def _draw(arguments: argparse.Namespace) -> None:
+    from ecpec_jax.reports import cases, plots
+
+    sources = arguments.sources
+    wanted = arguments.conversation or cases.find_conversation(sources[:1], None).id
+    systems = {str(source): cases.find_conversation([source], wanted) for source in sources}
+    figure = cases.draw("map" if arguments.map else "arrows", systems, arguments.turns)
+    plots.save(figure, arguments.output, inputs=list(map(cases.predictions_of, sources)))
 
 
 def _convert(arguments: argparse.Namespace) -> None:
@@ -170,7 +188,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.setLevel(logging.INFO)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may not have every character
-    commands = {"predict": _predict, "train": _train, "score": _score, "stats": _stats, "convert": _convert}
+    commands = {run.__name__[1:]: run for run in (_predict, _train, _score, _stats, _draw, _convert)}
     try:
         commands[arguments.command](arguments)
         sys.stdout.flush()

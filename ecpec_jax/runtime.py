@@ -97,12 +97,12 @@ def everywhere(tree: Any) -> Any:
     return jax.lax.with_sharding_constraint(tree, _sharding())
 
 
-def side_by_side(work: Callable[[Any], Any], items: Iterable[Any], at_once: int = 2) -> list[Any]:
-    """`work` on each item, a few at once: a small program leaves cores idle, and the host's part overlaps another's.
+def side_by_side(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    """`work` on each item, two at once: a small program leaves cores idle, and the host's part overlaps another's.
 
     Several devices take one at a time, since they must all meet the programs in one order.
     """
-    with ThreadPoolExecutor(at_once if jax.device_count() == 1 else 1) as pool:
+    with ThreadPoolExecutor(2 if jax.device_count() == 1 else 1) as pool:
         return list(pool.map(work, items))
 
 
@@ -136,10 +136,6 @@ class StageProgram:
 
     def __call__(self, *arguments: Any) -> Any:
         return self.jitted(*arguments)
-
-    def compile(self, *arguments: Any) -> None:
-        """Readies a later call with arguments like these."""
-        self.jitted.lower(*arguments).compile()
 
 
 @functools.cache

@@ -28,6 +28,10 @@ def on_device(values: np.ndarray) -> torch.Tensor:
     return torch.from_numpy(np.ascontiguousarray(values)).to(DEVICE, non_blocking=True)
 
 
+def to_host(values: torch.Tensor) -> np.ndarray:
+    return (values.float() if values.is_floating_point() else values).cpu().numpy()
+
+
 def device_peak_bytes() -> int | None:
     return torch.cuda.max_memory_allocated() if ON_GPU else None
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from benchmarks.job import Job, Measurement, Reference
 from benchmarks.peers import device, parity
 from benchmarks.peers.weights import load_weights
+from benchmarks.timing import seconds_of
 from ecpec_jax.batching.batch import split_scores
 from ecpec_jax.batching.examples import Example, Scores
 from ecpec_jax.batching.packing import Layout, deal, fill
@@ -26,6 +27,10 @@ class Twin(nn.Module):
         super().__init__()
         self.settings = settings
         self.table: Tensor | None = None
+        self.precision = "float32"
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(device.DEVICE.type, torch.bfloat16, enabled=self.precision == "bfloat16")
 
     def use(self, dataset: Dataset) -> None:
         """Each dataset has its own table of word vectors."""
@@ -52,7 +57,9 @@ def predict(twin: Twin, dataset: Dataset, batch_tokens: int) -> list[Scores]:
     found: dict[int, Scores] = {}
     for indices in fill(dataset.examples, batch_tokens, batch_tokens):
         examples = [dataset.examples[index] for index in indices]
-        scores = Scores(*(None if each is None else each.cpu().numpy() for each in twin.scores(twin.collate(examples))))
+        with twin.autocast():
+            tensors = twin.scores(twin.collate(examples))
+        scores = Scores(*(None if each is None else device.to_host(each) for each in tensors))
         places = np.array([(row, 0) for row in range(len(examples))])
         found.update(zip(indices, split_scores(scores, Layout(examples, places, None, None)), strict=True))
     return [found[index] for index in range(len(found))]
@@ -81,6 +88,15 @@ class Trainer:
         self.twin.train().use(self.dataset)
         return torch.stack([self._step(batch) for batch in batches]).mean().item()
 
+    def choose_precision(self, precisions: Sequence[str], batches: Sequence[Any]) -> None:
+        """By timing a sixth of the batches twice in each, which also warms it up."""
+
+        def seconds(precision: str) -> float:
+            self.twin.precision = precision
+            return min(seconds_of(lambda: self.run_epoch(batches[::6])) for _ in range(2))
+
+        self.twin.precision = min(precisions, key=seconds)
+
     def _step(self, batch: Any) -> Tensor:
         settings, step = self.settings, self._steps
         self._steps += 1
@@ -89,7 +105,8 @@ class Trainer:
             share = min(done / warmup, (1 - done) / (1 - warmup))
             self.optimiser.param_groups[0]["lr"] = settings["learning_rate"] * share
         self.optimiser.zero_grad()
-        loss = self.twin.loss(batch)
+        with self.twin.autocast():
+            loss = self.twin.loss(batch)
         loss.backward()
         if settings["clip_norm"]:
             nn.utils.clip_grad_norm_(self.parameters, settings["clip_norm"], foreach=True)
@@ -108,15 +125,16 @@ class Trainer:
             average.copy_(held)
 
 
-def measure_epochs(job: Job, twin: Twin, reference: Reference, precision: str = "float32") -> Measurement:
-    """Its batches are built and on the device before the clock starts."""
+def measure_epochs(job: Job, twin: Twin, reference: Reference, precisions: Sequence[str]) -> Measurement:
+    """In the fastest of `precisions`. Its batches are built and on the device before the clock starts."""
     load_weights(twin, reference.weights)
     trainer = Trainer(twin.to(device.DEVICE), reference.dataset)
     planned = [trainer.batches(epoch) for epoch in range(min(twin.settings["epochs"], 4))]
     twin.eval().use(reference.dataset)
-    with torch.no_grad():
+    twin.precision = precisions[0]
+    with torch.no_grad(), twin.autocast():
         loss = twin.loss(planned[0][0]).item()
-    parity.check_close("loss", loss, reference.expected, parity.tolerance_of(precision, device.ON_GPU))
-    trainer.run_epoch(planned[0][:8])  # with nothing to compile, a few steps warm it up
+    parity.check_close("loss", loss, reference.expected, parity.tolerance_of(twin.precision, device.ON_GPU))
+    trainer.choose_precision(precisions, planned[0])
     epochs = itertools.islice(itertools.cycle(planned), 1, None)
-    return device.measure(job, lambda: trainer.run_epoch(next(epochs)), precision=precision)
+    return device.measure(job, lambda: trainer.run_epoch(next(epochs)), precision=twin.precision)

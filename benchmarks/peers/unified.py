@@ -60,10 +60,10 @@ class Unified(Twin):
     def __init__(self, settings: dict[str, Any], tuned: Sequence[str], precision: str) -> None:
         """`tuned` names the encoder's layers that have adapters."""
         super().__init__(settings)
-        encoder, self.dtype = Pretrained(settings["encoder"]), getattr(torch, precision)
+        encoder, dtype = Pretrained(settings["encoder"]), getattr(torch, precision)
         self.adapters = nn.ModuleDict()
         for number in sorted(int(name.removeprefix("layer_")) for name in tuned):
-            layer = AdaptedLayer(encoder.layer(number), encoder.architecture, settings, self.dtype)
+            layer = AdaptedLayer(encoder.layer(number), encoder.architecture, settings, dtype)
             self.adapters[f"layer_{number}"] = layer
         self.head = Head(settings, encoder.architecture["size"])
 
@@ -71,12 +71,11 @@ class Unified(Twin):
         return collate_turns(examples), collate_tokens(examples)
 
     def _features(self, turns: Turns, tokens: Tokens) -> Tensor:
-        """[conversations, turns, layers, size]. As in ours, only the encoder's products are in bfloat16."""
+        """[conversations, turns, layers, size]."""
         states, sums, slots = tokens.states.float(), [], turns.mask.numel() + 1
-        with torch.autocast(device.DEVICE.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
-            for layer in self.adapters.values():
-                states = layer(states, tokens)
-                sums.append(sum_by(states, tokens.slots, slots))
+        for layer in self.adapters.values():
+            states = layer(states, tokens)
+            sums.append(sum_by(states, tokens.slots, slots))
         counts = sum_by(states.new_ones(len(states), 1, 1), tokens.slots, slots).clamp_min(1)
         means = torch.stack(sums[-self.settings["mixed_layers"] :], 1) / counts
         return F.layer_norm(means[:-1], means.shape[-1:]).unflatten(0, turns.mask.shape)
@@ -99,6 +98,6 @@ def fine_tune(job: Job, precision: str) -> Measurement:
     device.configure()
     reference = job.take("reference")
     twin = Unified(reference.settings, list(reference.weights["adapters"]), precision)
-    measured = measure_epochs(job, twin, reference, precision)
+    measured = measure_epochs(job, twin, reference, [precision])
     steps = -(-len(reference.dataset.examples) // reference.settings["batch_size"])
     return dataclasses.replace(measured, seconds=measured.seconds / steps)

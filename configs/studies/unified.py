@@ -1,4 +1,4 @@
-"""`unified` on each English corpus."""
+"""`unified` on each corpus."""
 
 from ml_collections import ConfigDict
 
@@ -7,4 +7,6 @@ from ecpec_jax import Row, make_study
 
 def get_config() -> ConfigDict:
     rows = [Row(corpus, "unified", {"data.corpus": corpus}) for corpus in ("convecpe", "ecf", "reccon")]
-    return make_study("unified on the English corpora", rows, seeds=(0, 1, 2))
+    short = {"seeds": (0,), "folds": (1, 5, 8), "train.epochs": 3, "train.batch_size": 8}
+    rows.append(Row("ecpe_zh", "unified", {"data.corpus": "ecpe_zh"}, short=short))
+    return make_study("unified on each corpus", rows, seeds=(0, 1, 2))

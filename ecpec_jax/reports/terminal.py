@@ -86,19 +86,19 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """One line, in which a control character is spelled out instead of obeyed."""
     return UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], " ".join(text.split()))
 
 
 def _wrap(text: str, width: int, indent: int = 0) -> str:
     margin = " " * indent
-    return textwrap.fill(_printable(text), width, initial_indent=margin, subsequent_indent=margin)
+    return textwrap.fill(printable(text), width, initial_indent=margin, subsequent_indent=margin)
 
 
 def _align(rows: Sequence[Sequence[str]]) -> list[str]:
     """The first column to the left, and the others, which are numbers, to the right."""
-    rows = [[_printable(name), *numbers] for name, *numbers in rows]
+    rows = [[printable(name), *numbers] for name, *numbers in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:])]) for name, *numbers in rows]
 

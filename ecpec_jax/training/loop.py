@@ -1,8 +1,6 @@
 """The one trainer. It knows no model by name."""
 
-import functools
 import math
-import operator
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -97,27 +95,21 @@ class Trainer:
         priors = step.stage.priors([example for layout in self.plan[0] for example in layout.examples])
         self.frozen = {**step.frozen, **runtime.replicate(priors)}
         self.loss_weights = {name: np.float32(getattr(step.stage, name)) for name in step.stage.loss_weights}
-        self.shared_stage = step.stage.clone(**dict.fromkeys(self.loss_weights, 1.0))
+        placeholders: dict[str, Any] = dict.fromkeys(self.loss_weights, 1.0)
+        self.shared_stage = step.stage.clone(**placeholders)
         self.direction = update.optimiser(training.weight_decay, training.clip_norm)
         params = update.fresh_params(step.stage, seed, step.frozen, step.batch(self.plan[0][0], dataset))
         params = step.feed.pretrained(params)
         params = runtime.replicate(start(params) if start else params)
         self.state = update.fresh_state(self.direction, training.average > 0, params)
 
-    def _arguments(self, layout: Layout, number: int) -> tuple[Any, ...]:
-        now = update.controls(self.training, self.seed, number, len(self.plan[0]), self.loss_weights)
-        return self.shared_stage, self.direction, self.state, self.frozen, self.step.batch(layout, self.dataset), now
-
-    def compilations(self) -> list[Callable[[], Any]]:
-        """A call for each shape, which compiles the update for it. One compilation keeps only one core busy."""
-        layouts = {layout.shape: layout for epoch in self.plan for layout in epoch}.values()
-        return [functools.partial(update.update.compile, *self._arguments(layout, 0)) for layout in layouts]
-
     def run_epoch(self, epoch: int) -> Iterator[float]:
         """Trains through one epoch, counted from 0, and yields each batch's loss."""
         layouts, running = self.plan[epoch], []
         for number, layout in enumerate(layouts, epoch * len(layouts)):
-            self.state, loss = update.update(*self._arguments(layout, number))
+            now = update.controls(self.training, self.seed, number, len(layouts), self.loss_weights)
+            batch = self.step.batch(layout, self.dataset)
+            self.state, loss = update.update(self.shared_stage, self.direction, self.state, self.frozen, batch, now)
             running.append(loss)
             if len(running) > 1:  # the next batch is built while this one runs
                 yield float(running.pop(0))
@@ -154,8 +146,6 @@ def fit(job: Job) -> Outcome:
         if restored := checkpoints.restore((trainer.state, kept)):
             (trainer.state, kept), history = restored[0], restored[1]["history"]
             job.report(history)
-        if len(history) < epochs:
-            runtime.side_by_side(operator.call, trainer.compilations(), at_once=_MOST_SHAPES)
         saved_at = time.monotonic()
         with tqdm(initial=len(history) * steps, total=epochs * steps, desc=step.name, disable=job.quiet) as bar:
             for epoch in range(len(history), epochs):

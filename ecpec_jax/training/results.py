@@ -65,7 +65,7 @@ def score_run(model: Model, data: Data, published: bool) -> tuple[dict[str, Any]
     scored = Scored(model, conversations, model.score(conversations))
     report = {"split": "test" if data.test else "valid", **scored.report()}
     if published and (release := model.system.steps[-1].stage.release):
-        strict = {task: report[task] for task in ("pair", "emotion", "cause")}
+        strict = {task: each for task, each in report.items() if task in ("pair", "emotion", "cause", "unfiltered")}
         report["as_published"] = {"epoch": 1, **as_published(release, True, conversations, scored.scores, strict)[1]}
     if len(data.corpora) > 1:
         report["corpora"] = {corpus: scored.of_corpus(corpus).report() for corpus in data.corpora}

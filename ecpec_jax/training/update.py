@@ -25,7 +25,7 @@ class State(NamedTuple):
 
 
 class Controls(NamedTuple):
-    """What changes from step to step or run to run. They are inputs of the program, so runs that differ in them share it."""
+    """What changes between steps or runs. They are inputs of the program, so runs that differ in them share it."""
 
     learning_rate: Any
     blend: Any  # the newest weights' share in the average

@@ -64,7 +64,16 @@ def test_an_epoch_has_each_example_once_in_a_few_shapes(rng, examples):
     assert all(grown.shape.covers(own.shape) for grown, own in zip(shared, layouts, strict=True))
 
 
-def test_prediction_batches_keep_their_budgets(examples):
+def test_prediction_batches_hold_each_example_once_in_one_shape(examples):
+    planned = list(ShapePool().plan(examples, token_width=8, tokens=200, turns=40))
+    assert sorted(index for indices, _ in planned for index in indices) == list(range(len(examples)))
+    assert len({layout.shape for _, layout in planned}) == 1
+    for indices, layout in planned:
+        assert sum(examples[index].size for index in indices) <= 240 + max(each.size for each in examples)
+        assert collate(layout, 1).turns.mask.sum() == sum(len(examples[index].emotion) for index in indices)
+
+
+def test_filled_batches_keep_their_budgets(examples):
     batches = list(fill(examples, tokens=60, turns=18))
     assert sorted(index for batch in batches for index in batch) == list(range(len(examples)))
     for members in ([examples[index] for index in batch] for batch in batches if len(batch) > 1):

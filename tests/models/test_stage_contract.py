@@ -127,12 +127,14 @@ def test_edge_conversations_train_with_finite_gradients(trained):
     step, trainer = trained.step, trained.trainer
     if trainer is None:
         pytest.skip("the gold labels are not trained")
-    shape, now = trainer.plan[0][0].shape, update.controls(trainer.training, 0, 0, 1)
+    shape, now = trainer.plan[0][0].shape, update.controls(trainer.training, 0, 0, 1, trainer.loss_weights)
     for edge, each in EDGES.items():
         dataset = step.dataset([each], candidates(step, [each]))
         layout = lay_out(dataset.examples[:3], shape.turn_width, shape.token_width)._replace(shape=shape)
         state = runtime.replicate(jax.tree.map(np.array, trainer.state))  # the update takes over its input
-        result = update.update(step.stage, trainer.direction, state, trainer.frozen, step.batch(layout, dataset), now)
+        result = update.update(
+            trainer.shared_stage, trainer.direction, state, trainer.frozen, step.batch(layout, dataset), now
+        )
         assert all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(jax.device_get(result))), edge
 
 

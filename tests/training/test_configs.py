@@ -4,7 +4,7 @@ import pytest
 
 from ecpec_jax import EcpecError, load_config
 from ecpec_jax.config import check_config
-from ecpec_jax.training.launcher import run_name
+from ecpec_jax.launcher import run_name
 from ecpec_jax.training.splits import load_data
 from tests.support.processes import ROOT
 

@@ -2,16 +2,19 @@
 
 import json
 from dataclasses import replace
+from unittest import mock
 
 import filelock
 import numpy as np
 import pytest
 
-from ecpec_jax import EcpecError, load, read, score, write
+from ecpec_jax import EcpecError, load, load_config, read, score, train_and_evaluate, write
 from ecpec_jax.evaluation.metrics import no_text_rule
+from ecpec_jax.step import Step
 from ecpec_jax.training import update
 from ecpec_jax.training.results import format_results
 from tests.support.runs import EPOCHS, assert_same_model, copy_of, history, watched_epochs, weights
+from tests.support.stages import tiny_settings
 from tests.support.tiny import conversation, learnable
 
 SYSTEMS = ["unified", "joint_ecw"]
@@ -43,8 +46,8 @@ def test_a_run_learns_and_reports_the_scores_of_its_own_predictions(runs, name):
 def test_the_weights_of_the_best_epoch_are_kept_and_not_the_last(runs, unified_run, tmp_path, monkeypatch):
     controls = update.controls
 
-    def ruinous(training, seed, step, steps_an_epoch):
-        now = controls(training, seed, step, steps_an_epoch)
+    def ruinous(training, seed, step, steps_an_epoch, loss_weights):
+        now = controls(training, seed, step, steps_an_epoch, loss_weights)
         return now._replace(learning_rate=np.float32(-0.1)) if step >= (EPOCHS - 1) * steps_an_epoch else now
 
     monkeypatch.setattr(update, "controls", ruinous)
@@ -67,6 +70,17 @@ def test_test_labels_change_no_weight_or_threshold(runs, name, tmp_path):
     assert [c.links for c in read(run / "predictions.jsonl")] == [c.links for c in read(usual / "predictions.jsonl")]
     assert results["pair"]["f1"] < 20
     assert ("as published (chosen on test)" in format_results(results)) == (name == "joint_ecw")
+
+
+def test_a_single_epoch_gets_its_as_published_score_from_the_one_pass_over_the_test_split(runs, tmp_path):
+    keys = {f"model.{key}": value for key, value in tiny_settings("bert_window", runs.encoder).items()}
+    keys |= {f"data.{split}": runs.files["valid" if split == "train" else split] for split in runs.files}
+    keys |= {"train.epochs": 1, "train.as_published": True, "data.valid_limit": 2}
+    with mock.patch.object(Step, "dataset", autospec=True, side_effect=Step.dataset) as dataset:
+        results = train_and_evaluate(load_config("bert_window", keys), tmp_path, quiet=True)
+    assert [len(call.args[1]) for call in dataset.call_args_list] == [8, 2, 8]
+    assert results["as_published"]["pair"]["precision"] == results["pair"]["precision"]
+    assert results["as_published"]["pair"]["recall"] >= results["pair"]["recall"]
 
 
 def test_another_seed_gives_other_weights(runs, unified_run, tmp_path):
@@ -125,8 +139,8 @@ def test_a_refused_setting_does_not_tie_the_folder_to_its_config(runs, tmp_path)
 def test_nan_stops_the_run_with_a_message(runs, tmp_path, monkeypatch, last):
     controls = update.controls
 
-    def poisoned(training, seed, step, steps_an_epoch):
-        now = controls(training, seed, step, steps_an_epoch)
+    def poisoned(training, seed, step, steps_an_epoch, loss_weights):
+        now = controls(training, seed, step, steps_an_epoch, loss_weights)
         return now._replace(learning_rate=np.float32("nan")) if step == last * (steps_an_epoch - 1) else now
 
     monkeypatch.setattr(update, "controls", poisoned)

@@ -1,4 +1,4 @@
-"""ECPEC's best system, without its chunk task, and with each other position input."""
+"""What ECPEC's second step is told about where a cause is."""
 
 from ml_collections import ConfigDict
 
@@ -7,11 +7,10 @@ from ecpec_jax import Row, make_study
 
 def get_config() -> ConfigDict:
     rows = [
+        Row("Joint-EC", "joint_ec", paper=38.72),
+        Row("Joint-EC, signed distance", "joint_ec", {"step2.position": "distance"}),
         Row("Joint-ECW", "joint_ecw", paper=46.43),
-        Row("ECW (no chunk task)", "ecw", paper=33.38),
         Row("Joint-ECW, rank in the conversation", "joint_ecw", {"step2.position": "conversation_rank"}),
         Row("Joint-ECW, signed distance", "joint_ecw", {"step2.position": "distance"}),
     ]
-    return make_study(
-        "Step 2 after Joint-GCN on convecpe", rows, seeds=(0, 1, 2), overrides={"train.as_published": True}
-    )
+    return make_study("The position input", rows, seeds=(0, 1, 2), overrides={"train.as_published": True})

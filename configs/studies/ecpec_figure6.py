@@ -1,0 +1,16 @@
+"""ECPEC's Figure 6: the teacher forcing rate."""
+
+from ml_collections import ConfigDict
+
+from ecpec_jax import Row, make_study
+
+
+def get_config() -> ConfigDict:
+    rows = [
+        Row(name, config, {"step2.teacher_forcing": rate}, x=rate)
+        for name, config, best in (("Joint-EC", "joint_ec", 0.4), ("Joint-ECW", "joint_ecw", 0.5))
+        for rate in (0, 0.2, best, 0.7, 1)
+    ]
+    return make_study(
+        "ECPEC, Figure 6", rows, seeds=(0, 1, 2), overrides={"train.as_published": True}, x_label="teacher forcing rate"
+    )

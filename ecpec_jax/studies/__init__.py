@@ -1,0 +1,1 @@
+"""Studies: many runs, or a corpus, as one table and its figures."""
