@@ -173,6 +173,9 @@ def check_config(config: ConfigDict) -> None:
             )
     if "lambda_cause" not in config.model and config.model.get("lambda_emotion", 0) > 1:
         raise EcpecError(f"model.lambda_emotion is {config.model.lambda_emotion}, and must be from 0 to 1")
+    for key in ("pair_rate", "chunk_rate"):
+        if not 0 < config.step2.get(key, 0.5) < 1:
+            raise EcpecError(f"step2.{key} is {config.step2[key]}, and must be between 0 and 1")
     for name in ("model", "step2") if config.step2.name != "none" else ("model",):
         for field in dataclasses.fields(STAGES[config[name].name]):
             choices = typing.get_args(field.type)

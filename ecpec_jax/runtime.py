@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 import platform
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -97,12 +97,14 @@ def everywhere(tree: Any) -> Any:
     return jax.lax.with_sharding_constraint(tree, _sharding())
 
 
-def side_by_side(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+def side_by_side(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     """`work` on each item, two at once: a small program leaves cores idle, and the host's part overlaps another's.
 
     Several devices take one at a time, since they must all meet the programs in one order.
     """
-    with ThreadPoolExecutor(2 if jax.device_count() == 1 else 1) as pool:
+    if len(items) == 1 or jax.device_count() > 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(2) as pool:
         return list(pool.map(work, items))
 
 

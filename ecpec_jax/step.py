@@ -66,8 +66,8 @@ class Step:
             scores = jax.device_get(_score_batch(self.stage, variables, self.batch(layout, dataset)))
             return list(zip(indices, split_scores(scores, layout), strict=True))
 
-        batches = runtime.side_by_side(score_batch, self.shapes.plan(dataset.examples, dataset.token_width, *budgets))
-        found = dict(itertools.chain.from_iterable(batches))
+        plan = list(self.shapes.plan(dataset.examples, dataset.token_width, *budgets))
+        found = dict(itertools.chain.from_iterable(runtime.side_by_side(score_batch, plan)))
         scores = dataset.merge([found[index] for index in range(len(found))])
         if previous is None:
             return scores

@@ -100,11 +100,7 @@ class JointEcw(Twin):
             0, settings["position_scale"], (_POSITIONS, settings["position_size"])
         )
         self.register_buffer("positions", torch.tensor(positions, dtype=torch.float32))
-        self.positive_rates = [0.5, 0.5]
-
-    def learn_priors(self, examples: Sequence[Example]) -> None:
-        gold = find_matches([each._replace(candidates=each.gold_candidates) for each in examples], self.settings)
-        self.positive_rates = [float(each.target.sum() + 1) / (len(each.target) + 2) for each in gold[:2]]
+        self.positive_rates = (settings["pair_rate"], settings["chunk_rate"])
 
     def collate(self, examples: Sequence[Example]) -> Batch:
         pairs, chunks, chunk_of_pair = find_matches(examples, self.settings)

@@ -36,9 +36,6 @@ class Twin(nn.Module):
         """Each dataset has its own table of word vectors."""
         self.table = None if dataset.table is None else device.on_device(dataset.table)
 
-    def learn_priors(self, examples: Sequence[Example]) -> None:
-        """Statistics of the training set that the loss needs."""
-
     def collate(self, examples: Sequence[Example]) -> Any:
         raise NotImplementedError
 
@@ -70,7 +67,6 @@ class Trainer:
 
     def __init__(self, twin: Twin, dataset: Dataset) -> None:
         self.twin, self.dataset, self.settings = twin, dataset, twin.settings
-        twin.learn_priors(dataset.examples)
         self.parameters = [weight for weight in twin.parameters() if weight.requires_grad]
         rate, decay = self.settings["learning_rate"], self.settings["weight_decay"]
         self.optimiser = torch.optim.Adam(self.parameters, rate, weight_decay=decay, fused=True)

@@ -161,14 +161,16 @@ class ShapePool:
     def plan(
         self, examples: Sequence[Example], token_width: int, tokens: int, turns: int
     ) -> Iterator[tuple[list[int], Layout]]:
-        """Batches of about equal cost, at most about `tokens` and `turns`, each with its examples' indices."""
+        """Batches of about equal cost, of about `tokens` and `turns`, each with its examples' indices."""
         by_width: dict[int, list[int]] = {}
         for index in sorted(range(len(examples)), key=lambda index: -examples[index].size):
             by_width.setdefault(round_up(max(len(examples[index].emotion), SHARED_ROW_TURNS)), []).append(index)
         for members in by_width.values():
             lengths = [len(examples[index].emotion) for index in members]
-            share = max((sum(examples[index].size for index in members) - sum(lengths)) / tokens, sum(lengths) / turns)
-            batches = _balance(examples, members, min(math.ceil(share), len(members)), len(members))
+            sizes = [examples[index].size - length for index, length in zip(members, lengths, strict=True)]
+            # All take one shape, so where a single example passes a budget, the other batches may too.
+            share = max(sum(sizes) / max(tokens, *sizes), sum(lengths) / max(turns, *lengths))
+            batches = _balance(examples, members, math.ceil(share), len(members))
             snug = 1 < len(batches) < len(members)
             width = round_up(max(*lengths, 32), bits=3 if snug else 1 + (max(lengths) > SHARED_ROW_TURNS))
             layouts = [lay_out([examples[index] for index in batch], width, token_width) for batch in batches]

@@ -13,6 +13,8 @@ from ecpec_jax.data.record import Conversation
 from ecpec_jax.evaluation.decoding import considered_pairs
 from ecpec_jax.evaluation.metrics import prf
 
+JOINTEC_PAIR_RATE = 0.2018  # the fixed share of true pairs by which that program weighs its two classes
+
 
 def as_published(
     release: str, finds_pairs: bool, test: Sequence[Conversation], scores: Sequence[Scores], strict: dict[str, Any]
@@ -25,6 +27,7 @@ def as_published(
     # JointEC: the lowest class-weighted loss, and recall among the gold pairs that are still candidates.
     probabilities, is_pair = considered_pairs(test, scores)
     losses = -np.log(np.maximum(np.where(is_pair, probabilities, 1 - probabilities), 1e-9))
-    loss = sum(float(losses[kind].mean()) for kind in (is_pair, ~is_pair) if kind.any())
+    weights = 1 / np.where(is_pair, JOINTEC_PAIR_RATE, 1 - JOINTEC_PAIR_RATE)
+    loss = float(losses @ weights / max(weights.sum(), 1))
     proposed = probabilities > 0.5
     return -loss, {**strict, "pair": prf(int((proposed & is_pair).sum()), int(proposed.sum()), int(is_pair.sum()))}

@@ -15,7 +15,7 @@ def binary_losses(logit: Array, target: Array) -> Array:
     return jax.nn.softplus(jnp.where(target, -logit, logit))
 
 
-def binary_loss(logit: Array, target: Array, mask: Array, positive_rate: Array | None = None) -> Array:
+def binary_loss(logit: Array, target: Array, mask: Array, positive_rate: Array | float | None = None) -> Array:
     """Mean cross-entropy over `mask`. Given the rate of positives, classes weigh by their inverse frequency."""
     weights = mask if positive_rate is None else mask / jnp.where(target, positive_rate, 1 - positive_rate)
     return masked_mean(binary_losses(logit, target), weights)

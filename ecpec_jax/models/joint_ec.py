@@ -1,6 +1,5 @@
 """ECPEC's second step (Li et al., 2022): Joint-EC and Joint-ECW, and without the chunk task EC and ECW."""
 
-from collections.abc import Sequence
 from typing import ClassVar, Literal
 
 import flax.linen as nn
@@ -10,7 +9,8 @@ import numpy as np
 from jax import Array
 
 from ecpec_jax.batching.batch import Batch
-from ecpec_jax.batching.examples import Example, Scores
+from ecpec_jax.batching.examples import Scores
+from ecpec_jax.evaluation.published import JOINTEC_PAIR_RATE
 from ecpec_jax.layers.band import candidate_pairs, fixed_embeddings, offsets, pick
 from ecpec_jax.layers.candidates import Candidates, Slots, take_slots
 from ecpec_jax.layers.dropout import Noise
@@ -33,8 +33,13 @@ class JointEc(EcpecStage):
     position_size: int = 100
     position_scale: float = 0.5  # the standard deviation of the fixed random embeddings
     hidden: int = 100
+    # A class weighs as the inverse of its frequency, and these are taken as the frequencies of true pairs and chunks.
+    # The far lower ones that can be counted without a window make the chunk filter accept too much to be of use.
+    pair_rate: float = JOINTEC_PAIR_RATE
+    chunk_rate: float = 0.2429
 
     step: ClassVar[int] = 2
+    loss_weights: ClassVar[tuple[str, ...]] = ("pair_rate", "chunk_rate")
     calibrated: ClassVar[bool] = True  # the weighted loss inflates the scores, so 0.5 is no natural threshold
 
     @nn.compact
@@ -69,22 +74,9 @@ class JointEc(EcpecStage):
             return jnp.asarray(table[offsets(reach) % _POSITIONS]), place * slots.mask
         return jnp.asarray(table[:width]), slots.rank % _POSITIONS * slots.mask
 
-    def priors(self, examples: Sequence[Example]) -> dict[str, np.ndarray]:
-        """The share of true pairs and of true chunks among the training set's gold candidates."""
-        counts = np.ones((2, 2)) * [1, 2]  # [pair or chunk, true or all], smoothed so that no rate is 0 or 1
-        for example in examples:
-            emotions, causes = map(np.flatnonzero, example.gold_candidates.T)
-            reach = self.reach or len(example.emotion)
-            first, end = causes.searchsorted(emotions - reach), causes.searchsorted(emotions + reach, "right")
-            links = example.links[np.abs(example.links[:, 0] - example.links[:, 1]) <= reach]
-            for count, size in zip(counts, (1, self.chunk_size), strict=True):
-                count[0] += len(set(zip(links[:, 0], causes.searchsorted(links[:, 1]) // size, strict=True)))
-                count[1] += ((end - 1) // size - first // size + 1)[end > first].sum()
-        return {"positive_rates": (counts[:, 0] / counts[:, 1]).astype(np.float32)}
-
     def loss(self, batch: Batch, noise: Noise) -> Array:
-        """Equation 7, with classes weighted by inverse frequency."""
-        tasks = zip(self(batch, Candidates(batch.turns), noise), self.constant("positive_rates"), strict=False)
+        """Equation 7."""
+        tasks = zip(self(batch, Candidates(batch.turns), noise), (self.pair_rate, self.chunk_rate), strict=False)
         return jnp.stack([binary_loss(logits, slots.target, slots.mask, rate) for (logits, slots), rate in tasks]).sum()
 
     def scores(self, batch: Batch) -> Scores:

@@ -60,5 +60,6 @@ def test_only_the_as_published_recall_forgives_pairs_that_were_no_candidates():
     assert strict["pair"]["recall"] == 50
     merit, published = as_published("jointec", True, [GOLD], [SCORES], strict)
     assert (published["pair"]["precision"], published["pair"]["recall"]) == (50, 100)
-    assert merit == pytest.approx(np.log(0.9) + np.log([0.99, 0.8, 0.4, 0.6]).mean())
+    weights = [1 / 0.2018] + [1 / 0.7982] * 4
+    assert merit == pytest.approx(np.average(np.log([0.9, 0.99, 0.8, 0.4, 0.6]), weights=weights))
     assert as_published("ecpe", True, [GOLD], [SCORES], strict) == (50, strict)

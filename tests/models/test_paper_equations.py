@@ -186,17 +186,6 @@ def holds_a_cause(case, emotion, members):
     return any((emotion, j) in case.links for j in members)
 
 
-def inverse_frequencies(cases, size, window):
-    """Of false and true chunks among the gold candidates, with one of each added. A pair is a chunk of one."""
-    labels = [
-        holds_a_cause(case, i, members)
-        for case in cases
-        for i in case.emotions
-        for _, _, members in eq.chunks_in_reach(case.causes, i, size, window)
-    ]
-    return 1 / (labels.count(False) + 1), 1 / (labels.count(True) + 1)
-
-
 @pytest.mark.parametrize(
     ("name", "changes"),
     [
@@ -206,8 +195,9 @@ def inverse_frequencies(cases, size, window):
         ("ecw", {}),
         ("joint_ecw", {"position": "distance", "chunk_size": 3}),
         ("joint_ecw", {"position": "conversation_rank"}),
+        ("joint_ec", {"position": "distance", "chunk_size": 1}),
     ],
-    ids=["joint_ec", "joint_ecw", "ec", "ecw", "distance, chunks of 3", "rank in the conversation"],
+    ids=["joint_ec", "joint_ecw", "ec", "ecw", "distance, chunks of 3", "rank in the conversation", "chunks of 1"],
 )
 def test_ecpec_step_2(encoder, name, changes):
     stage, p, loss, cases = run(encoder, name, **changes)
@@ -220,8 +210,8 @@ def test_ecpec_step_2(encoder, name, changes):
         assert_pairs(case, y)
         pairs += [(each, key in case.links) for key, each in y.items()]
         chunks += [(each, holds_a_cause(case, *key)) for key, each in y_chunk.items()]
-    expected = eq.cross_entropy(pairs, inverse_frequencies(cases, 1, stage.window))
+    expected = eq.cross_entropy(pairs, (1 / 0.7982, 1 / 0.2018))
     if stage.chunk_task:  # equation 7
         assert len({each.argmax() for each, _ in chunks}) == len({label for _, label in chunks}) == 2
-        expected += eq.cross_entropy(chunks, inverse_frequencies(cases, stage.chunk_size, stage.window))
+        expected += eq.cross_entropy(chunks, (1 / 0.7571, 1 / 0.2429))
     assert loss == pytest.approx(expected, rel=1e-4)
