@@ -1,4 +1,4 @@
-"""MTNECP's Table 4: its three cases, which are all test documents of fold 1."""
+"""MTNECP's Table 4: the documents that match its three cases, all in the test split of fold 1."""
 
 from ml_collections import ConfigDict
 

@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from ecpec_jax.data.writing import atomic_output
 from ecpec_jax.errors import EcpecError
@@ -88,6 +89,7 @@ def corpus_plot(record: Record) -> Figure:
     for axes, name in zip(figure.subplots(1, 2), ("distances", "cause_ranges"), strict=True):
         histogram = record["statistics"]["all"][name]
         axes.bar([int(value) for value in histogram], list(histogram.values()), log=bool(histogram))
-        axes.set_title(HISTOGRAM_TITLES[name], fontsize=10)
+        axes.yaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
+        axes.set_title(HISTOGRAM_TITLES[name], fontsize=9)
     figure.suptitle(record["title"])
     return figure
