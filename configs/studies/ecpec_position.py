@@ -14,6 +14,8 @@ def get_config() -> ConfigDict:
         Row("ECW", "ecw", paper=33.38),
         Row("Joint-ECW, like the release", "joint_ecw", released | {"step2.chunk_rate": 0.6}, paper=46.43),
         Row("ECW, like the release", "ecw", released, paper=33.38),
+        Row("Joint-ECW, no position", "joint_ecw", {"step2.position_scale": 0, "step2.chunk_rate": 0.6}),
+        Row("ECW, no position", "ecw", {"step2.position_scale": 0}),
         Row("Joint-ECW, signed distance", "joint_ecw", {"step2.position": "distance"}),
     ]
     return make_study("The position input", rows, seeds=(0, 1, 2), overrides={"train.as_published": True})
