@@ -25,7 +25,7 @@ def get_config() -> ConfigDict:
             if config == "bert_window":
                 short = {"seeds": (0,), "folds": (1,), "train.epochs": 1, "data.valid_limit": 1}
             elif (config, corpus) == ("joint_ecw", "ecpe_zh"):
-                short["folds"] = (1, 5, 8)
+                short["folds"] = (1,)
             elif (config, corpus) == ("unified", "ecpe_zh"):
                 short |= {"folds": (1, 5, 8), "train.epochs": 3, "train.batch_size": 8}
             rows.append(Row(name, config, overrides, column=corpus, short=short))
