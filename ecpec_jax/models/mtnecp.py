@@ -1,5 +1,6 @@
 """MTNECP (Wu et al., 2020): emotions, causes and their relations, learned together."""
 
+from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
 import flax.linen as nn
@@ -43,6 +44,13 @@ class Mtnecp(WordStage):
     loss_weights: ClassVar[tuple[str, ...]] = ("lambda_emotion", "lambda_cause", "lambda_relation")
     release: ClassVar[str | None] = "ecpe"
 
+    @property
+    def filters(self) -> bool:
+        return self.relation_filter and self.lambda_relation > 0  # an untrained classifier filters nothing
+
+    def fits_threshold(self, corpora: Sequence[str]) -> bool:
+        return self.filters and super().fits_threshold(corpora)
+
     @nn.compact
     def __call__(self, batch: Batch, noise: Noise = None) -> Outputs:
         turns = batch.turns
@@ -78,7 +86,7 @@ class Mtnecp(WordStage):
         """Section 3.4: of the extracted emotions and causes, the pairs that the relation classifier accepts."""
         turns, outputs = batch.turns, self(batch)
         emotion, cause, relation = map(jax.nn.sigmoid, outputs[:3])
-        if not (self.relation_filter and self.lambda_relation):  # an untrained classifier filters nothing
+        if not self.filters:
             return Scores(emotion, cause, features=outputs.features)
         considered = cartesian(emotion > 0.5, cause > 0.5, turns)
         return Scores(emotion, cause, relation * considered, considered, features=outputs.features)

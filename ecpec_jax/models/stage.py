@@ -43,7 +43,7 @@ class Stage(nn.Module):
     step: ClassVar[int] = 1  # 2: it chooses among the emotions and causes that another stage found
     finds_pairs: ClassVar[bool] = True  # False: its epoch is chosen by the mean F1 of emotions and causes
     names_emotions: ClassVar[bool] = False
-    calibrated: ClassVar[bool] = False  # True: pair scores and their threshold are fitted on validation data
+    calibrated: ClassVar[bool] = False  # True: pair scores and their threshold are always fitted on validation data
     needs_labels: ClassVar[bool] = False  # True: it reads the gold labels, so its scores are an upper bound
     loss_weights: ClassVar[tuple[str, ...]] = ()  # fields that only scale a loss: a sweep of them compiles once
     release: ClassVar[str | None] = None  # whose protocol its as-published score follows
@@ -62,6 +62,11 @@ class Stage(nn.Module):
     def quadratic(self) -> bool:
         """Whether its cost grows with the square of a conversation's length."""
         return self.band_reach is None
+
+    def fits_threshold(self, corpora: Sequence[str]) -> bool:
+        """Whether a run on these corpora (none, for a user's files) chooses its threshold on validation data."""
+        # The ECPE papers' 0.5 suits their documents. A conversation has so many false candidates that none passes it.
+        return self.calibrated or (self.finds_pairs and self.release == "ecpe" and list(corpora) != ["ecpe_zh"])
 
     def open_feed(self, language: str, saved: Path | None = None) -> Feed:
         """`saved` is the file that the feed's `save` wrote, when a trained model is loaded."""

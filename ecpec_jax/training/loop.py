@@ -47,7 +47,7 @@ def evaluate(step: Step, split: Split, fit: bool = False) -> tuple[list[Scores],
     scores = step.score(split.dataset, split.previous)
     # A first step is judged by its emotions and causes, so it is not made to pair them all.
     scores = step.paired(scores) if step.stage.finds_pairs else [each._replace(pair=_NO_PAIRS) for each in scores]
-    if fit and step.stage.calibrated:
+    if fit:
         step.decision = choose_decision(conversations, scores)
     predicted = [decode(*each, step.decision, step.stage.labels) for each in zip(conversations, scores, strict=True)]
     metrics = score(conversations, predicted)
@@ -122,6 +122,7 @@ class Job:
 
     trainer: Trainer
     valid: Split
+    fits_threshold: bool
     published_test: Split | None  # scored at every epoch, for the as-published column alone
     checkpoints: Path
     checkpoint_seconds: float
@@ -160,7 +161,7 @@ def fit(job: Job) -> Outcome:
                     checkpoints.save(epoch + 1, (trainer.state, kept), {"history": list(history)})
                     saved_at = time.monotonic()
     step.params = kept["valid"]
-    if step.stage.calibrated:
+    if job.fits_threshold:
         _calibrate(step, job.valid)
     published = _best(history, "published") if job.published_test else None
     summary = published and {"epoch": published["epoch"], **published["published"]}
@@ -193,7 +194,7 @@ def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
     step.params = job.trainer.state.weights
     if not _all_finite(step.params):  # no loss has seen the last update
         raise EcpecError(f"the weights of {step.name} became nan in epoch {epoch + 1}: try a lower learning rate")
-    _, valid = evaluate(step, job.valid, fit=True)
+    _, valid = evaluate(step, job.valid, job.fits_threshold)
     merit = valid["pair"]["f1"] if step.stage.finds_pairs else (valid["emotion"]["f1"] + valid["cause"]["f1"]) / 2
     line = {"model": step.name, "epoch": epoch + 1, "loss": float(np.mean(losses)), "valid_merit": merit}
     line |= {"valid": valid, "seconds": round(time.perf_counter() - started, 3)}

@@ -69,7 +69,7 @@ def score_run(model: Model, data: Data, published: bool) -> tuple[dict[str, Any]
         report["as_published"] = {"epoch": 1, **as_published(release, True, conversations, scored.scores, strict)[1]}
     if len(data.corpora) > 1:
         report["corpora"] = {corpus: scored.of_corpus(corpus).report() for corpus in data.corpora}
-    if len(data.corpora) > 1 and model.system.steps[-1].stage.calibrated:
+    if len(data.corpora) > 1 and model.system.steps[-1].stage.fits_threshold(data.corpora):
         valid = Scored(model, data.valid, model.score(data.valid))
         for corpus, scores in report["corpora"].items():
             own_valid, own_test = valid.of_corpus(corpus), scored.of_corpus(corpus)

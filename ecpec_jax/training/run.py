@@ -77,7 +77,8 @@ class _Run:
         self.as_published = bool(config.train.as_published and data.test)
         # With no epoch to choose, the final pass over the test split serves both protocols. BERT's takes minutes.
         last = build_stage(self.sections[-1])
-        self.one_pass = len(self.sections) == config.train.epochs == 1 and last.finds_pairs and not last.calibrated
+        fixed_threshold = last.finds_pairs and not last.fits_threshold(data.corpora)
+        self.one_pass = len(self.sections) == config.train.epochs == 1 and fixed_threshold
         self.history: list[dict[str, Any]] = []
         self.summaries: list[dict[str, Any]] = []
         self.published: dict[str, Any] | None = None
@@ -157,6 +158,7 @@ class _Run:
         return Job(
             Trainer(step, splits["train"].dataset, training, config.seed, start),
             splits["valid"],
+            step.stage.fits_threshold(self.data.corpora),
             splits.get("test") if step.stage.release else None,
             self.workdir / "checkpoints" / f"step{number + 1}",
             config.train.checkpoint_seconds,

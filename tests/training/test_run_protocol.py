@@ -10,6 +10,7 @@ import pytest
 
 from ecpec_jax import EcpecError, load, load_config, read, score, train_and_evaluate, write
 from ecpec_jax.evaluation.metrics import no_text_rule
+from ecpec_jax.models import STAGES
 from ecpec_jax.step import Step
 from ecpec_jax.training import update
 from ecpec_jax.training.results import format_results
@@ -81,6 +82,22 @@ def test_a_single_epoch_gets_its_as_published_score_from_the_one_pass_over_the_t
     assert [len(call.args[1]) for call in dataset.call_args_list] == [8, 2, 8]
     assert results["as_published"]["pair"]["precision"] == results["pair"]["precision"]
     assert results["as_published"]["pair"]["recall"] >= results["pair"]["recall"]
+
+
+def test_mtnecp_finds_pairs_where_few_candidates_are_true(runs, tmp_path):
+    """Every turn is an emotion and its own cause, so one candidate in six is true and none scores a half."""
+    turns = [("furious", "anger", turn) for turn in range(1, 7)]
+    write([conversation(str(number), *turns) for number in range(40)], tmp_path / "train.jsonl")
+    keys = {f"model.{key}": value for key, value in tiny_settings("mtnecp", runs.encoder).items()}
+    keys |= {"data.train": tmp_path / "train.jsonl", "train.epochs": 2, "train.batch_size": 2}
+    results = train_and_evaluate(load_config("mtnecp", keys | {"train.learning_rate": 0.02}), tmp_path / "run", True)
+    assert results["pair"]["recall"] > 50
+    assert history(tmp_path / "run")[-1]["valid"]["pair"]["recall"] > 50
+
+
+@pytest.mark.parametrize("name", ["mtnecp", "filter", "mtnecp_filter"])
+def test_the_papers_fixed_threshold_is_kept_on_their_corpus_alone(name):
+    assert [STAGES[name].fits_threshold(corpora) for corpora in (["ecpe_zh"], ["ecf"], [])] == [False, True, True]
 
 
 def test_another_seed_gives_other_weights(runs, unified_run, tmp_path):
