@@ -35,30 +35,30 @@ def outer_sum(left: Array, right: Array, precision: str = "float32") -> Array:
     return product(jnp.pad(left.astype(precision).mT, padding), right, precision)[..., :-1, :]
 
 
-@jax.custom_vjp
-def _bfloat16_product(inputs: Array, kernel: Array) -> Array:
-    return product(inputs, kernel, "bfloat16")
+@functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
+def _dense_product(precision: str, inputs: Array, kernel: Array) -> Array:
+    return product(inputs, kernel, precision)
 
 
-def _forward(inputs: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
-    inputs = inputs.astype(jnp.bfloat16)
-    return product(inputs, kernel, "bfloat16"), (inputs, kernel)
+def _forward(precision: str, inputs: Array, kernel: Array) -> tuple[Array, tuple[Array, Array]]:
+    inputs = inputs.astype(precision)
+    return product(inputs, kernel, precision), (inputs, kernel)
 
 
-def _backward(saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
-    # Left to autodiff, these two products would run in float32, at half the speed.
+def _backward(precision: str, saved: tuple[Array, Array], gradient: Array) -> tuple[Array, Array]:
+    # Left to autodiff, both products would run in float32, and the kernel's with a transposed left side. Each of
+    # those halves the speed.
     inputs, kernel = saved
-    return product(gradient, kernel, "bfloat16", True), outer_sum(inputs, gradient, "bfloat16").astype(kernel.dtype)
+    return product(gradient, kernel, precision, True), outer_sum(inputs, gradient, precision).astype(kernel.dtype)
 
 
-_bfloat16_product.defvjp(_forward, _backward)
+_dense_product.defvjp(_forward, _backward)
 
 
 def matmul(inputs: Array, kernel: Array, precision: str = "float32") -> Array:
     """[..., k] x [k, n] -> [..., n] in float32."""
     flat = inputs.reshape(-1, inputs.shape[-1]).astype(jnp.float32)
-    result = flat @ kernel if precision == "float32" else _bfloat16_product(flat, kernel)
-    return result.reshape(*inputs.shape[:-1], kernel.shape[1])
+    return _dense_product(precision, flat, kernel).reshape(*inputs.shape[:-1], kernel.shape[1])
 
 
 def total(values: Array) -> Array:

@@ -70,9 +70,10 @@ def test_attention(scale):
 
 
 @pytest.mark.parametrize(("inputs", "outputs", "stored"), [(5, 9, "float32"), (9, 5, "float32"), (6, 6, "bfloat16")])
-def test_bfloat16_product(inputs, outputs, stored):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-5), ("bfloat16", 2e-2)])
+def test_product(inputs, outputs, stored, precision, tolerance):
     arguments = (normal(3, 7, inputs), normal(inputs, outputs).astype(jnp.dtype(stored)))
-    assert_same_gradients(lambda x, kernel: matmul(x, kernel, "bfloat16"), jnp.matmul, arguments, 2e-2)
+    assert_same_gradients(lambda x, kernel: matmul(x, kernel, precision), jnp.matmul, arguments, tolerance)
 
 
 @jax.jit
