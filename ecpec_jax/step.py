@@ -20,7 +20,7 @@ from ecpec_jax.feeds.base import Dataset, Feed, Previous
 from ecpec_jax.models.stage import Stage
 
 MAX_TURNS_WITHOUT_WINDOW = 500  # such a model relates every two turns, at a cost that grows with their square
-_BATCH_TOKENS, _BATCH_TURNS = 8192, 1024
+_BATCH_TURNS = 1024
 
 
 @functools.partial(runtime.StageProgram, static_argnums=0)
@@ -59,7 +59,7 @@ class Step:
     def score(self, dataset: Dataset, previous: Previous = None) -> list[Scores]:
         """Each conversation's scores. A second step's emotions and causes are those of the first."""
         variables = {"params": self.params, "frozen": self.frozen}
-        budgets = (budget * jax.device_count() for budget in (_BATCH_TOKENS, _BATCH_TURNS))
+        budgets = (budget * jax.device_count() for budget in (dataset.batch_tokens, _BATCH_TURNS))
 
         def score_batch(planned: tuple[list[int], Layout]) -> list[tuple[int, Scores]]:
             indices, layout = planned

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,6 +21,8 @@ class Dataset:
     examples: Sequence[Example]
     token_width: int = 0
     table: np.ndarray | None = None  # a vector for each token id
+
+    batch_tokens: ClassVar[int] = 8192  # a device's share of a batch in prediction
 
     def visit(self, rng: np.random.Generator) -> Sequence[Example]:
         """The examples of one training epoch."""

@@ -15,6 +15,7 @@ from ecpec_jax.text.hub import Pretrained
 
 _NO_LINK, _SELF_LINK = np.zeros((0, 2), np.int32), np.zeros((1, 2), np.int32)
 _ZERO, _ONE, _BOTH = np.zeros(1, np.int32), np.ones(1, np.int32), np.ones((1, 2), bool)
+_BATCH_TOKENS = 1500  # just under 12 rows of 128, which leaves little padding, and few enough to stay in cache
 
 
 def _sentence(first: list[int], second: list[int], is_emotion: bool, is_cause: bool) -> Example:
@@ -30,6 +31,8 @@ def _sentence(first: list[int], second: list[int], is_emotion: bool, is_cause: b
 class TurnSentences(Dataset):
     lengths: Sequence[int] = ()
 
+    batch_tokens = _BATCH_TOKENS
+
     def merge(self, scores: list[Scores]) -> list[Scores]:
         ends = np.cumsum(self.lengths)[:-1]
         emotion = np.split(np.concatenate([each.emotion for each in scores]), ends)
@@ -39,6 +42,8 @@ class TurnSentences(Dataset):
 
 class PairSentences(Dataset):
     """A pair's label travels as its example's emotion. Examples are made only when needed: pairs are many."""
+
+    batch_tokens = _BATCH_TOKENS
 
     def __init__(self, feed: "SentenceFeed", turns: list[list[list[int]]], gold: Sequence[Example]) -> None:
         self.token_width, self._feed, self._turns = feed.max_tokens, feed, turns

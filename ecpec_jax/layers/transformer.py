@@ -1,6 +1,7 @@
 """The BERT and RoBERTa encoder, over rows that each hold several sequences."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import chex
@@ -15,6 +16,8 @@ from ecpec_jax.layers.dropout import Dropout, Noise
 from ecpec_jax.layers.linear import Linear, matmul, uniform
 
 ADAPTED = ("query_key_value", "attention_output", "expand", "contract")
+
+Pick = Callable[[Array], Array] | None  # takes the tokens that are wanted out of [rows, width, size]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Layer(nn.Module):
     dropout: float = 0.0
 
     @nn.compact
-    def __call__(self, states: Array, sequence: Array, noise: Noise = None) -> Array:
+    def __call__(self, states: Array, sequence: Array, noise: Noise = None, pick: Pick = None) -> Array:
         """states [rows, width, size], and each token's sequence number [rows, width]."""
         chex.assert_equal_shape_prefix([states, sequence], 2)
         spec = self.architecture
@@ -76,6 +79,8 @@ class Layer(nn.Module):
             return outputs + matmul(narrow, adapter["up"], self.precision)
 
         attended = self_attention(adapted("query_key_value", 3 * spec.size, states), sequence, spec.heads)
+        if pick:  # the rest of the layer, three quarters of its work, treats each token alone
+            states, attended = pick(states), pick(attended)
         attended = Dropout(self.dropout)(adapted("attention_output", spec.size, attended), noise)
         states = _normalise(spec, "attention_norm")(states + attended)
         expanded = adapted("expand", spec.feed_forward, states)
@@ -92,12 +97,12 @@ class Encoder(nn.Module):
     dropout: float = 0.0
 
     @nn.compact
-    def __call__(self, tokens: Tokens, noise: Noise = None) -> Array:
-        """[rows, width] ids -> the last layer's states [rows, width, size]."""
+    def __call__(self, tokens: Tokens, noise: Noise = None, pick: Pick = None) -> Array:
+        """[rows, width] ids -> the last layer's states [rows, width, size], or those that `pick` takes."""
         states = Dropout(self.dropout)(Embeddings(self.architecture, name="embeddings")(tokens), noise)
         for number in range(self.architecture.layers):
             layer = Layer(self.architecture, self.precision, self.dropout, name=f"layer_{number}")
-            states = layer(states, tokens.sequence, noise)
+            states = layer(states, tokens.sequence, noise, pick if number == self.architecture.layers - 1 else None)
         return states
 
 

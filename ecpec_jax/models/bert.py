@@ -49,8 +49,8 @@ class Bert(Stage):
         logits = []
         for task in self.tasks:
             encoder = Encoder(self.architecture, self.precision, self.dropout, name=f"{task}_encoder")
-            first_tokens = Dropout(self.dropout)(sum_tokens(encoder(batch.tokens, noise), batch), noise)
-            logits.append(Linear(1, name=f"{task}_output")(first_tokens)[..., 0])
+            first_tokens = encoder(batch.tokens, noise, pick=lambda states: sum_tokens(states, batch))
+            logits.append(Linear(1, name=f"{task}_output")(Dropout(self.dropout)(first_tokens, noise))[..., 0])
         return logits
 
     def priors(self, examples: Sequence[Example]) -> dict[str, np.ndarray]:

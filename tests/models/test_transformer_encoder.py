@@ -66,6 +66,9 @@ def test_packed_rows_equal_transformers(tmp_path, model_class, token_kinds, epsi
     for example, found in zip(layout.examples, split_tokens(states, layout), strict=True):
         ids, kinds = (torch.tensor(each[None]).long() for each in (example.text.values, example.text.kind))
         assert_allclose(found, theirs.base_model(ids, token_type_ids=kinds).last_hidden_state[0].numpy(), atol=1e-4)
+    encoder = Encoder(Architecture(**pretrained.architecture))
+    picked = encoder.apply({"params": pretrained.weights()}, collate(layout, 0).tokens, pick=lambda each: each[:, ::5])
+    assert_allclose(picked, states[:, ::5], atol=1e-4)
 
 
 @pytest.mark.parametrize(
