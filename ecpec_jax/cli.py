@@ -162,10 +162,12 @@ def _draw(arguments: argparse.Namespace) -> None:
     systems = {str(source): cases.find_conversation([source], wanted) for source in sources}
     figure = cases.draw("map" if arguments.map else "arrows", systems, arguments.turns)
     plots.save(figure, arguments.output, inputs=list(map(cases.predictions_of, sources)))
+    log.info("Wrote %s", arguments.output)
 
 
 def _convert(arguments: argparse.Namespace) -> None:
     output.write(_file_or_corpus(arguments), arguments.output, inputs=[Path(arguments.source)])
+    log.info("Wrote %s", arguments.output)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
