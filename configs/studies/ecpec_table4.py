@@ -16,11 +16,8 @@ FIRST_STEPS = {  # the overrides, and the paper's F1 without and with the window
 def get_config() -> ConfigDict:
     one_epoch = {"seeds": (0,), "train.epochs": 1, "data.valid_limit": 1}  # with no epoch to choose
     two_epochs = {"seeds": (0,), "train.epochs": 2, "step2.epochs": 30}
-    # Every pair of the test split is 3.5 million tokens, hours of a CPU for BERT base. This encoder has an eighth
-    # of its work, and takes the usual rate for fine-tuning.
-    small = {"model.encoder": "sentence-transformers/all-MiniLM-L6-v2", "train.learning_rate": 2e-5}
     rows = [
-        Row("BERT", "bert_pairs", paper=16.89, short=one_epoch | small),
+        Row("BERT", "bert_pairs", paper=16.89, short=one_epoch),
         Row("BERT-Window", "bert_window", paper=22.98, short=one_epoch),
         Row("Joint-EC(BERT_Indep)", "joint_ec", {"model.name": "bert"}, 28.97, short=two_epochs),
         Row("Joint-ECW(BERT_Indep)", "joint_ecw", {"model.name": "bert", "step2.window": 12}, 36.61, short=two_epochs),
