@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import jax
+from tqdm.auto import tqdm
 
 from ecpec_jax import runtime
 from ecpec_jax.batching.batch import Batch, collate, split_scores
@@ -60,14 +61,18 @@ class Step:
         """Each conversation's scores. A second step's emotions and causes are those of the first."""
         variables = {"params": self.params, "frozen": self.frozen}
         budgets = (budget * jax.device_count() for budget in (dataset.batch_tokens, _BATCH_TURNS))
+        plan = list(self.shapes.plan(dataset.examples, dataset.token_width, *budgets))
+        # Shown on a terminal, and only for a pass as long as BERT's over every pair.
+        bar = tqdm(total=len(plan), desc="scoring", unit="batch", delay=15, leave=False, disable=None)
 
         def score_batch(planned: tuple[list[int], Layout]) -> list[tuple[int, Scores]]:
             indices, layout = planned
             scores = jax.device_get(_score_batch(self.stage, variables, self.batch(layout, dataset)))
+            bar.update()
             return list(zip(indices, split_scores(scores, layout), strict=True))
 
-        plan = list(self.shapes.plan(dataset.examples, dataset.token_width, *budgets))
-        found = dict(itertools.chain.from_iterable(runtime.side_by_side(score_batch, plan)))
+        with bar:
+            found = dict(itertools.chain.from_iterable(runtime.side_by_side(score_batch, plan)))
         scores = dataset.merge([found[index] for index in range(len(found))])
         if previous is None:
             return scores

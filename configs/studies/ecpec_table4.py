@@ -14,7 +14,7 @@ FIRST_STEPS = {  # the overrides, and the paper's F1 without and with the window
 
 
 def get_config() -> ConfigDict:
-    one_epoch = {"seeds": (0,), "train.epochs": 1, "data.valid_limit": 1}  # with no epoch to choose
+    one_epoch = {"seeds": (0,), "train.epochs": 1}
     two_epochs = {"seeds": (0,), "train.epochs": 2, "step2.epochs": 30}
     rows = [
         Row("BERT", "bert_pairs", paper=16.89, short=one_epoch),

@@ -23,7 +23,7 @@ def get_config() -> ConfigDict:
             overrides = {"data.corpus": corpus, "train.as_published": not is_ours}
             short: dict = {} if corpus == "convecpe" or (is_ours and corpus != "ecpe_zh") else {"seeds": (0,)}
             if config == "bert_window":
-                short = {"seeds": (0,), "folds": (1,), "train.epochs": 1, "data.valid_limit": 1}
+                short = {"seeds": (0,), "folds": (1,), "train.epochs": 1}
             elif (config, corpus) == ("joint_ecw", "ecpe_zh"):
                 short["folds"] = (1,)
             elif (config, corpus) == ("unified", "ecpe_zh"):

@@ -83,6 +83,7 @@ class BertPairs(Bert):
     window: int = 0  # 0: none
 
     tasks: ClassVar[tuple[str, ...]] = ("pair",)
+    calibrated: ClassVar[bool] = True  # half of its training pairs are true, so at 0.5 it accepts far too many
 
     @property
     def quadratic(self) -> bool:

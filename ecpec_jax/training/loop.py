@@ -142,6 +142,7 @@ def fit(job: Job) -> Outcome:
     trainer, step = job.trainer, job.trainer.step
     kept = {name: _copy(trainer.state.weights) for name in ("valid", "published")[: 1 + bool(job.published_test)]}
     history: list[dict[str, Any]] = []
+    best_scores: list[Scores] = []  # on validation data; empty if the best epoch came before a restart
     epochs, steps = trainer.training.epochs, len(trainer.plan[0])
     with Checkpoints(job.checkpoints) as checkpoints:
         if restored := checkpoints.restore((trainer.state, kept)):
@@ -150,29 +151,32 @@ def fit(job: Job) -> Outcome:
         saved_at = time.monotonic()
         with tqdm(initial=len(history) * steps, total=epochs * steps, desc=step.name, disable=job.quiet) as bar:
             for epoch in range(len(history), epochs):
-                history.append(_one_epoch(job, epoch, bar))
+                line, scores = _one_epoch(job, epoch, bar)
+                history.append(line)
+                if _best(history, "valid") is line:
+                    best_scores = scores
                 for name in kept:
-                    if _best(history, name) is history[-1]:
+                    if _best(history, name) is line:
                         kept[name] = None  # let go first: BERT's weights are large
                         kept[name] = _copy(trainer.state.weights)
-                bar.set_postfix_str(f"epoch {epoch + 1}, validation F1 {history[-1]['valid_merit']:.2f}")
+                bar.set_postfix_str(f"epoch {epoch + 1}, validation F1 {line['valid_merit']:.2f}")
                 job.report(history)
                 if epoch == epochs - 1 or runtime.agree(time.monotonic() - saved_at >= job.checkpoint_seconds):
                     checkpoints.save(epoch + 1, (trainer.state, kept), {"history": list(history)})
                     saved_at = time.monotonic()
     step.params = kept["valid"]
     if job.fits_threshold:
-        _calibrate(step, job.valid)
+        _calibrate(step, job.valid.conversations, best_scores or evaluate(step, job.valid)[0])
     published = _best(history, "published") if job.published_test else None
     summary = published and {"epoch": published["epoch"], **published["published"]}
     return Outcome(history, _best(history, "valid")["epoch"], summary, kept.get("published"))
 
 
-def _calibrate(step: Step, valid: Split) -> None:
-    scores = evaluate(step, valid, fit=True)[0]
+def _calibrate(step: Step, valid: Sequence[Conversation], scores: Sequence[Scores]) -> None:
+    step.decision = choose_decision(valid, scores)
     if scores[0].pair_given_emotion is not None:
-        given = [with_given_emotions(*each) for each in zip(scores, valid.conversations, strict=True)]
-        step.decision_given_emotions = choose_decision(valid.conversations, given)
+        given = [with_given_emotions(*each) for each in zip(scores, valid, strict=True)]
+        step.decision_given_emotions = choose_decision(valid, given)
 
 
 def _best(history: list[dict[str, Any]], name: str) -> dict[str, Any]:
@@ -180,7 +184,8 @@ def _best(history: list[dict[str, Any]], name: str) -> dict[str, Any]:
     return max(reversed(history), key=lambda line: line[f"{name}_merit"])
 
 
-def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
+def _one_epoch(job: Job, epoch: int, bar: tqdm) -> tuple[dict[str, Any], list[Scores]]:
+    """Gives its line of the history, and its scores on the validation split."""
     step, started = job.trainer.step, time.perf_counter()
     losses: list[float] = []
     for loss in job.trainer.run_epoch(epoch):
@@ -194,7 +199,7 @@ def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
     step.params = job.trainer.state.weights
     if not _all_finite(step.params):  # no loss has seen the last update
         raise EcpecError(f"the weights of {step.name} became nan in epoch {epoch + 1}: try a lower learning rate")
-    _, valid = evaluate(step, job.valid, job.fits_threshold)
+    scores, valid = evaluate(step, job.valid, job.fits_threshold)
     merit = valid["pair"]["f1"] if step.stage.finds_pairs else (valid["emotion"]["f1"] + valid["cause"]["f1"]) / 2
     line = {"model": step.name, "epoch": epoch + 1, "loss": float(np.mean(losses)), "valid_merit": merit}
     line |= {"valid": valid, "seconds": round(time.perf_counter() - started, 3)}
@@ -203,4 +208,4 @@ def _one_epoch(job: Job, epoch: int, bar: tqdm) -> dict[str, Any]:
         line["published_merit"], line["published"] = as_published(
             step.stage.release, step.stage.finds_pairs, test.conversations, *evaluate(step, test)
         )
-    return line
+    return line, scores

@@ -76,9 +76,7 @@ class _Run:
         self.sections = [config.model] + ([] if config.step2.name == "none" else [config.step2])
         self.as_published = bool(config.train.as_published and data.test)
         # With no epoch to choose, the final pass over the test split serves both protocols. BERT's takes minutes.
-        last = build_stage(self.sections[-1])
-        fixed_threshold = last.finds_pairs and not last.fits_threshold(data.corpora)
-        self.one_pass = len(self.sections) == config.train.epochs == 1 and fixed_threshold
+        self.one_pass = len(self.sections) == config.train.epochs == 1 and build_stage(config.model).finds_pairs
         self.history: list[dict[str, Any]] = []
         self.summaries: list[dict[str, Any]] = []
         self.published: dict[str, Any] | None = None

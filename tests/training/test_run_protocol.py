@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from ecpec_jax import EcpecError, load, load_config, read, score, train_and_evaluate, write
+from ecpec_jax.evaluation.decoding import choose_decision, considered_pairs
 from ecpec_jax.evaluation.metrics import no_text_rule
 from ecpec_jax.models import STAGES
 from ecpec_jax.step import Step
@@ -73,15 +74,19 @@ def test_test_labels_change_no_weight_or_threshold(runs, name, tmp_path):
     assert ("as published (chosen on test)" in format_results(results)) == (name == "joint_ecw")
 
 
-def test_a_single_epoch_gets_its_as_published_score_from_the_one_pass_over_the_test_split(runs, tmp_path):
+def test_one_epoch_of_bert_reads_each_split_once_and_only_its_as_published_score_keeps_a_half(runs, tmp_path):
     keys = {f"model.{key}": value for key, value in tiny_settings("bert_window", runs.encoder).items()}
     keys |= {f"data.{split}": runs.files["valid" if split == "train" else split] for split in runs.files}
-    keys |= {"train.epochs": 1, "train.as_published": True, "data.valid_limit": 2}
-    with mock.patch.object(Step, "dataset", autospec=True, side_effect=Step.dataset) as dataset:
+    keys |= {"train.epochs": 1, "train.as_published": True, "data.valid_limit": 4}
+    with mock.patch.object(Step, "score", autospec=True, side_effect=Step.score) as scoring:
         results = train_and_evaluate(load_config("bert_window", keys), tmp_path, quiet=True)
-    assert [len(call.args[1]) for call in dataset.call_args_list] == [8, 2, 8]
-    assert results["as_published"]["pair"]["precision"] == results["pair"]["precision"]
-    assert results["as_published"]["pair"]["recall"] >= results["pair"]["recall"]
+    assert scoring.call_count == 2
+    model, valid, test = load(tmp_path), list(read(runs.files["valid"]))[::2], list(read(runs.files["test"]))
+    assert model.decision() == pytest.approx(choose_decision(valid, model.score(valid)), abs=1e-3)
+    assert results["threshold"] != 0.5
+    raw, is_pair = considered_pairs(test, model.score(test))
+    assert results["as_published"]["pair"]["recall"] == pytest.approx(100 * (raw[is_pair] > 0.5).mean())
+    assert results["as_published"]["pair"] != results["pair"]
 
 
 def test_mtnecp_finds_pairs_where_few_candidates_are_true(runs, tmp_path):
