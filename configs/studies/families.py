@@ -21,11 +21,11 @@ def get_config() -> ConfigDict:
             is_ours = config.startswith("unified")
             # The papers' studies score as published too, so with the same key this one shares their runs.
             overrides = {"data.corpus": corpus, "train.as_published": not is_ours}
-            short: dict = {} if corpus == "convecpe" or (is_ours and corpus != "ecpe_zh") else {"seeds": (0,)}
+            short: dict = {"seeds": (0,)} if corpus == "ecpe_zh" else {}
             if config == "bert_window":
                 short = {"seeds": (0,), "folds": (1,), "train.epochs": 1}
             elif (config, corpus) == ("joint_ecw", "ecpe_zh"):
-                short["folds"] = (1,)
+                short["train.decay_steps"] = 0
             elif (config, corpus) == ("unified", "ecpe_zh"):
                 short |= {"folds": (1, 5, 8), "train.epochs": 3, "train.batch_size": 8}
             rows.append(Row(name, config, overrides, column=corpus, short=short))

@@ -1,5 +1,6 @@
 """ECPEC's first step (Li et al., 2022): Joint-GCN, Joint-Xatt and Indep."""
 
+import dataclasses
 from typing import ClassVar, Literal
 
 import flax.linen as nn
@@ -38,6 +39,8 @@ class JointDetector(EcpecStage, Detector):
     lambda_emotion: float = 0.7
 
     loss_weights: ClassVar[tuple[str, ...]] = ("lambda_emotion",)
+    # ConvECPE has 120 conversations to train on. With a thousand, full decay zeroes the word LSTM before it learns.
+    training: ClassVar[Training] = dataclasses.replace(EcpecStage.training, decay_steps=120)
 
     @property
     def quadratic(self) -> bool:

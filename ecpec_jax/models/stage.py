@@ -28,6 +28,7 @@ class Training:
     batch_size: int = 32
     learning_rate: float = 0.005
     weight_decay: float = 0.0  # added to the gradient, as PyTorch's Adam does
+    decay_steps: int = 0  # an epoch of more steps spreads the weight decay of this many over them all; 0: no limit
     clip_norm: float = 0.0  # 0: no clipping
     warmup: float = 0.0  # the share of steps over which the rate rises, to fall linearly after; 0: a constant rate
     average: float = 0.0  # how many epochs a moving average of the weights spans; 0: none

@@ -97,7 +97,8 @@ class Trainer:
         self.loss_weights = {name: np.float32(getattr(step.stage, name)) for name in step.stage.loss_weights}
         placeholders: dict[str, Any] = dict.fromkeys(self.loss_weights, 1.0)
         self.shared_stage = step.stage.clone(**placeholders)
-        self.direction = update.optimiser(training.weight_decay, training.clip_norm)
+        decay_share = min(training.decay_steps / len(self.plan[0]), 1) or 1
+        self.direction = update.optimiser(training.weight_decay * decay_share, training.clip_norm)
         params = update.fresh_params(step.stage, seed, step.frozen, step.batch(self.plan[0][0], dataset))
         params = step.feed.pretrained(params)
         params = runtime.replicate(start(params) if start else params)

@@ -204,3 +204,16 @@ def test_a_model_without_a_window_refuses_a_conversation_past_its_limit(runs, tw
     path.write_text(path.read_text().replace('"window": 2', '"window": 0'))
     with pytest.raises(EcpecError, match=message):
         list(load(path.parent).predict(long))
+
+
+def test_a_long_epoch_spreads_the_weight_decay_of_a_short_one(runs, tmp_path):
+    def trained(decay, steps):
+        keys = {f"model.{key}": value for key, value in tiny_settings("joint_gcn", runs.encoder).items()}
+        keys |= {"data.train": runs.files["valid"], "data.valid": runs.files["test"], "step2.name": "none"}
+        keys |= {"train.epochs": 1, "train.weight_decay": decay, "train.decay_steps": steps}
+        train_and_evaluate(load_config("joint_ecw", keys), tmp_path / f"{decay}-{steps}", quiet=True)
+        return np.concatenate([values.ravel() for values in weights(tmp_path / f"{decay}-{steps}").values()])
+
+    unlimited = trained(0.25, 0)  # 8 conversations, one a step
+    assert np.array_equal(trained(1.0, 2), unlimited) and np.array_equal(trained(0.25, 120), unlimited)
+    assert not np.allclose(trained(0.25, 2), unlimited)
